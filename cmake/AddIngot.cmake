@@ -1,0 +1,62 @@
+# Helpers for the libraries, tools and tests that are built on MLIR.
+
+# Everything that TableGen writes; MLIR-based targets wait for it.
+add_custom_target(ingot-headers)
+
+add_library(IngotMLIR INTERFACE)
+target_include_directories(IngotMLIR SYSTEM INTERFACE
+  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+target_link_libraries(IngotMLIR INTERFACE MLIR LLVM)
+target_compile_options(IngotMLIR INTERFACE -fno-exceptions
+  # Without a timestamp ccache can reuse the precompiled header.
+  "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
+add_library(IngotPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
+target_link_libraries(IngotPrecompiled PRIVATE IngotMLIR)
+target_precompile_headers(IngotPrecompiled PRIVATE
+  ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
+
+function(ingot_use_mlir target)
+  target_link_libraries(${target} PUBLIC IngotMLIR)
+  target_precompile_headers(${target} REUSE_FROM IngotPrecompiled)
+  add_dependencies(${target} ingot-headers)
+endfunction()
+
+# add_ingot_library(<name> <source>... [LINK <library>...])
+function(add_ingot_library name)
+  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
+  add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PUBLIC ${ARG_LINK})
+  ingot_use_mlir(${name})
+endfunction()
+
+# add_ingot_tool(<name> <source>... [LINK <library>...])
+function(add_ingot_tool name)
+  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
+  add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PUBLIC ${ARG_LINK})
+  # The precompiled header is built as position-independent code.
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(${name} PRIVATE -fPIC)
+  ingot_use_mlir(${name})
+endfunction()
+
+# ingot_tablegen(<input> <output> <mlir-tblgen flag>...)
+# Both paths are relative to include/ingot.
+function(ingot_tablegen input output)
+  set(input ${PROJECT_SOURCE_DIR}/include/ingot/${input})
+  string(MAKE_C_IDENTIFIER "tablegen_${output}" target)
+  set(output ${PROJECT_BINARY_DIR}/include/ingot/${output})
+  cmake_path(GET output PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${folder})
+  list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen ${ARGN} ${input} ${includes}
+      -I${PROJECT_SOURCE_DIR}/include --write-if-changed -o ${output}
+      -d ${output}.d
+    DEPENDS ${input}
+    DEPFILE ${output}.d)
+  add_custom_target(${target} DEPENDS ${output})
+  add_dependencies(ingot-headers ${target})
+endfunction()

@@ -1,0 +1,4 @@
+add_ingot_library(IngotChip Chip.cpp)
+
+add_subdirectory(AMDGPU)
+add_subdirectory(NVPTX)
