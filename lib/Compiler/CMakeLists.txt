@@ -1,0 +1,7 @@
+add_ingot_library(IngotCompiler
+  Registration.cpp
+  Session.cpp
+
+  LINK
+  IngotChip
+)

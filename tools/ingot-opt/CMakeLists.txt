@@ -1,1 +1,1 @@
-add_ingot_tool(ingot-opt ingot-opt.cpp LINK IngotChip)
+add_ingot_tool(ingot-opt ingot-opt.cpp LINK IngotCompiler)

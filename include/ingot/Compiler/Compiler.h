@@ -1,0 +1,68 @@
+//===- Compiler.h - Parses and compiles Ingot programs --------------------===//
+
+#ifndef INGOT_COMPILER_COMPILER_H
+#define INGOT_COMPILER_COMPILER_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/SourceMgr.h"
+
+#include <string>
+
+namespace ingot {
+
+/// Owns a context with Ingot's dialects, and prints its diagnostics with the
+/// source line that they point at. It must outlive the modules made in it.
+class Session {
+public:
+  explicit Session(llvm::raw_ostream &diagnostics = llvm::errs());
+
+  mlir::MLIRContext *getContext() { return &context; }
+
+  /// Parses and verifies the file at `path` ("-" is standard input). Returns
+  /// null after a diagnostic.
+  mlir::OwningOpRef<mlir::ModuleOp> parseFile(llvm::StringRef path);
+
+  /// The same for text, which diagnostics call `name`.
+  mlir::OwningOpRef<mlir::ModuleOp> parseString(llvm::StringRef source,
+                                                llvm::StringRef name);
+
+private:
+  mlir::MLIRContext context;
+  llvm::SourceMgr sources;
+  mlir::SourceMgrDiagnosticHandler handler;
+};
+
+/// The forms that a program takes on its way to one chip, in order.
+enum class Stage {
+  Ingot,       ///< The input.
+  Decomposed,  ///< Only primitives.
+  Fused,       ///< One region for each kernel.
+  Tile,        ///< Tile programs and their launches.
+  GPU,         ///< The gpu and vector dialects with the vendor's operations.
+  LLVMDialect, ///< The llvm dialect with rocdl or nvvm.
+  LLVM,        ///< Optimised LLVM IR.
+  Assembly,    ///< AMDGPU assembly or PTX.
+  Binary,      ///< What the driver loads: an HSACO or PTX.
+};
+
+struct CompileOptions {
+  /// Whether to read and write the disk cache.
+  bool useCache = true;
+};
+
+/// Compiles `module`, which is left unchanged, for each chip in `targets`, and
+/// returns the bytes of a package. Failure comes after a diagnostic.
+mlir::FailureOr<std::string> compile(mlir::ModuleOp module,
+                                     llvm::ArrayRef<std::string> targets,
+                                     const CompileOptions &options = {});
+
+/// Returns `module`, which is left unchanged, at `stage` for the chip `target`.
+/// Stages up to `Fused` are the same for all chips and ignore `target`.
+mlir::FailureOr<std::string> emit(mlir::ModuleOp module, Stage stage,
+                                  llvm::StringRef target);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_COMPILER_H
