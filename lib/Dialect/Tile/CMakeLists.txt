@@ -1,0 +1,15 @@
+set(ops Dialect/Tile/IR/TileOps.td)
+set(prefix Dialect/Tile/IR/Tile)
+ingot_tablegen(${ops} ${prefix}Dialect.h.inc -gen-dialect-decls -dialect=tile)
+ingot_tablegen(${ops} ${prefix}Dialect.cpp.inc -gen-dialect-defs -dialect=tile)
+ingot_tablegen(${ops} ${prefix}Attrs.h.inc -gen-attrdef-decls)
+ingot_tablegen(${ops} ${prefix}Attrs.cpp.inc -gen-attrdef-defs)
+ingot_tablegen(${ops} ${prefix}Types.h.inc -gen-typedef-decls)
+ingot_tablegen(${ops} ${prefix}Types.cpp.inc -gen-typedef-defs)
+ingot_tablegen(${ops} ${prefix}Ops.h.inc -gen-op-decls)
+ingot_tablegen(${ops} ${prefix}Ops.cpp.inc -gen-op-defs)
+
+add_ingot_library(IngotTileDialect
+  IR/Layout.cpp
+  IR/TileDialect.cpp
+  IR/TileOps.cpp)

@@ -1,0 +1,57 @@
+//===- TileOps.h - The tile dialect ---------------------------------------===//
+
+#ifndef INGOT_DIALECT_TILE_IR_TILEOPS_H
+#define INGOT_DIALECT_TILE_IR_TILEOPS_H
+
+#include "ingot/Dialect/Tile/IR/Layout.h"
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/IR/SymbolTable.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include "ingot/Dialect/Tile/IR/TileDialect.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "ingot/Dialect/Tile/IR/TileAttrs.h.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "ingot/Dialect/Tile/IR/TileTypes.h.inc"
+
+namespace ingot::tile {
+
+/// The widest access that one thread makes, and the unit of swizzling.
+constexpr int64_t chunkBytes = 16;
+
+/// Names the least and greatest value of a kernel's size argument.
+constexpr llvm::StringLiteral rangeAttrName = "tile.range";
+
+bool isTile(mlir::Type type);
+
+/// Returns the type of one slot of a ring.
+mlir::Type getSlotType(mlir::Type ring);
+
+/// Returns the layout of a tile, or null if it has none yet.
+LayoutAttr getLayout(mlir::Value tile);
+
+int64_t getElementBytes(mlir::Type shaped);
+
+/// Returns how many elements of `shaped` fill a chunk.
+inline int64_t getChunkElements(mlir::Type shaped) {
+  return chunkBytes / getElementBytes(shaped);
+}
+
+/// Follows views and slots to the kernel argument, stage or ring behind them.
+mlir::Value getRootMemory(mlir::Value memory);
+
+/// Returns the number of waves of the kernel that is or holds `op`.
+int64_t getWaveCount(mlir::Operation *op);
+
+} // namespace ingot::tile
+
+#define GET_OP_CLASSES
+#include "ingot/Dialect/Tile/IR/TileOps.h.inc"
+
+#endif // INGOT_DIALECT_TILE_IR_TILEOPS_H

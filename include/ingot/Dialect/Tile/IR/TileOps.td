@@ -1,0 +1,263 @@
+//===- TileOps.td - The ops of the tile dialect ---------------------------===//
+
+#ifndef INGOT_DIALECT_TILE_IR_TILEOPS_TD
+#define INGOT_DIALECT_TILE_IR_TILEOPS_TD
+
+include "ingot/Dialect/Tile/IR/TileBase.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+class Tile_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Tile_Dialect, mnemonic, traits>;
+
+def Tile_LaunchOp : Tile_Op<"launch",
+    [Pure, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Runs a kernel on tensors";
+  let description = [{
+    `grid` gives the three workgroup counts from the function's size symbols.
+    The kernel must write all of each result. A `prepare` launch depends only on
+    constants and immutable arguments, and runs once.
+
+    ```mlir
+    %y = tile.launch @kernels::@conv(%x, %w) grid affine_map<() -> (49, 1, 1)>
+        : (tensor<3136x64xf16>, tensor<64x64xf16>) -> tensor<3136x64xf16>
+    ```
+  }];
+  let arguments = (ins SymbolRefAttr:$kernel, Variadic<AnyRankedTensor>:$inputs,
+                       AffineMapAttr:$grid, UnitAttr:$prepare);
+  let results = (outs Variadic<AnyRankedTensor>:$results);
+  let assemblyFormat = [{
+    $kernel `(` $inputs `)` `grid` $grid attr-dict `:`
+    functional-type($inputs, $results)
+  }];
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Programs on tiles
+//===----------------------------------------------------------------------===//
+
+def Tile_ViewOp : Tile_Op<"view", [Pure, AllElementTypesMatch<["source", "result"]>]> {
+  let summary = "Looks at memory through an index map";
+  let description = [{
+    Element `i` of the result is element `map(i)` of the source, or zero where
+    that is outside the source. This is how layouts, broadcasts, padding and the
+    implicit matrix of a convolution are written.
+
+    ```mlir
+    // The windows of a padded 1D convolution with three taps.
+    %a = tile.view %x by affine_map<(m, k) -> (m + k floordiv 64 - 1, k mod 64)>
+        : !tile.view<100x64xf16> -> !tile.view<100x192xf16>
+    ```
+  }];
+  let arguments = (ins Tile_Memory:$source, AffineMapAttr:$map,
+                       Variadic<Index>:$symbols);
+  let results = (outs Tile_ViewType:$result);
+  let assemblyFormat = [{
+    $source `by` $map (`[` $symbols^ `]`)? attr-dict `:` type($source) `->`
+    qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_LoadOp : Tile_Op<"load", [AllRanksMatch<["source", "result"]>,
+                                   AllElementTypesMatch<["source", "result"]>]> {
+  let summary = "Reads the tile that starts at an origin";
+  let description = [{
+    ```mlir
+    %t = tile.load %a[%m, %k] : !tile.view<100x192xf16> -> tensor<64x32xf16>
+    ```
+  }];
+  let arguments = (ins Arg<Tile_Memory, "", [MemRead]>:$source,
+                       Variadic<Index>:$origin);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    $source `[` $origin `]` attr-dict `:` type($source) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_InBoundsOp : Tile_Op<"in_bounds", [Pure, AllRanksMatch<["source", "result"]>]> {
+  let summary = "Tells which elements of a load would come from memory";
+  let description = [{
+    The others are padding. Pointwise maths on the input of a convolution uses
+    this to keep its padding zero.
+  }];
+  let arguments = (ins Tile_Memory:$source, Variadic<Index>:$origin);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    $source `[` $origin `]` attr-dict `:` type($source) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_StoreOp : Tile_Op<"store", [AllRanksMatch<["tile", "target"]>,
+                                     AllElementTypesMatch<["tile", "target"]>]> {
+  let summary = "Writes a tile at an origin";
+  let description = [{
+    ```mlir
+    tile.store %t, %y[%m, %n] : tensor<64x32xf16>, !tile.view<100x32xf16>
+    ```
+  }];
+  let arguments = (ins Tile_Tile:$tile, Arg<Tile_Memory, "", [MemWrite]>:$target,
+                       Variadic<Index>:$origin);
+  let assemblyFormat = [{
+    $tile `,` $target `[` $origin `]` attr-dict `:` type($tile) `,` type($target)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_SplatOp : Tile_Op<"splat", [Pure,
+    TypesMatchWith<"the value is an element of the result", "result", "value",
+                   "::mlir::getElementTypeOrSelf($_self)">]> {
+  let summary = "A tile with one value everywhere";
+  let arguments = (ins AnyType:$value);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = "$value attr-dict `:` type($result)";
+}
+
+def Tile_MapOp : Tile_Op<"map", [Pure, SameOperandsAndResultShape]> {
+  let summary = "Applies scalar maths to each element";
+  let description = [{
+    ```mlir
+    %h = tile.map %t : (tensor<64x32xf32>) -> tensor<64x32xf16> {
+    ^bb0(%v: f32):
+      %r = arith.truncf %v : f32 to f16
+      tile.yield %r : f16
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Tile_Tile>:$inputs);
+  let results = (outs Tile_Tile:$result);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = [{
+    $inputs attr-dict `:` functional-type($inputs, $result) $body
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Tile_YieldOp : Tile_Op<"yield", [Pure, Terminator, HasParent<"MapOp">]> {
+  let summary = "Gives the result of a `tile.map`";
+  let arguments = (ins AnyType:$value);
+  let assemblyFormat = "$value attr-dict `:` type($value)";
+}
+
+def Tile_StageOp : Tile_Op<"stage", [AllShapesMatch<["tile", "result"]>,
+                                     AllElementTypesMatch<["tile", "result"]>]> {
+  let summary = "Puts a tile in shared memory";
+  let description = [{
+    The result is a value: it can be contracted, viewed and loaded, but not
+    written. Passes choose its place and add the barriers that it needs.
+  }];
+  let arguments = (ins Tile_Tile:$tile, OptionalAttr<I64Attr>:$offset);
+  let results = (outs Res<Tile_SharedType, "", [MemAlloc]>:$result);
+  let assemblyFormat = [{
+    $tile (`at` $offset^)? attr-dict `:` type($tile) `->` qualified(type($result))
+  }];
+}
+
+def Tile_ContractOp : Tile_Op<"contract", [AllTypesMatch<["accumulator", "result"]>,
+                                           AllElementTypesMatch<["lhs", "rhs"]>]> {
+  let summary = "Adds a matrix product to a tile";
+  let description = [{
+    `result[m, n] = accumulator[m, n] + sum over k of lhs[m, k] * rhs[n, k]`, in
+    f32. `waves` may say how many waves share the rows and the columns.
+
+    An `async` contraction may still be reading its operands when the op ends.
+    Its result may only go to `tile.await_contract` or to the next contraction.
+
+    ```mlir
+    %c = tile.contract %a, %b, %c0
+        : !tile.shared<64x32xf16>, !tile.shared<16x32xf16>, tensor<64x16xf32>
+    ```
+  }];
+  let arguments = (ins Arg<Tile_SharedType, "", [MemRead]>:$lhs,
+                       Arg<Tile_SharedType, "", [MemRead]>:$rhs,
+                       Tile_Tile:$accumulator,
+                       OptionalAttr<ConfinedAttr<DenseI64ArrayAttr, [
+                         DenseArrayCount<2>,
+                         DenseArrayStrictlyPositive<DenseI64ArrayAttr>]>>:$waves,
+                       UnitAttr:$async);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    (`async` $async^)? $lhs `,` $rhs `,` $accumulator (`waves` $waves^)?
+    attr-dict `:` qualified(type($lhs)) `,` qualified(type($rhs)) `,`
+    type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Explicit pipelines
+//===----------------------------------------------------------------------===//
+
+def Tile_RingOp : Tile_Op<"ring"> {
+  let summary = "Allocates buffers in shared memory that a loop cycles through";
+  let description = [{
+    The first dimension counts the slots. The program orders its own accesses to
+    a ring with `tile.barrier`.
+  }];
+  let arguments = (ins OptionalAttr<I64Attr>:$offset);
+  let results = (outs Res<Tile_SharedType, "", [MemAlloc]>:$result);
+  let assemblyFormat = "(`at` $offset^)? attr-dict `:` qualified(type($result))";
+}
+
+def Tile_SlotOp : Tile_Op<"slot", [Pure,
+    TypesMatchWith<"the result is one slot of the ring", "ring", "result",
+                   "::ingot::tile::getSlotType($_self)">]> {
+  let summary = "Selects a slot of a ring, modulo their number";
+  let arguments = (ins Tile_SharedType:$ring, Index:$index);
+  let results = (outs Tile_SharedType:$result);
+  let assemblyFormat = "$ring `[` $index `]` attr-dict `:` qualified(type($ring))";
+  let hasVerifier = 1;
+}
+
+def Tile_CopyAsyncOp : Tile_Op<"copy_async", [AttrSizedOperandSegments,
+    AllRanksMatch<["source", "target"]>,
+    AllElementTypesMatch<["source", "target"]>]> {
+  let summary = "Starts a copy from global to shared memory";
+  let description = [{
+    The data does not pass through registers. If `needed` is false, the target's
+    contents become undefined and the copy may be skipped.
+  }];
+  let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$source,
+                       Variadic<Index>:$origin,
+                       Arg<Tile_SharedType, "", [MemWrite]>:$target,
+                       Optional<I1>:$needed);
+  let assemblyFormat = [{
+    $source `[` $origin `]` `to` $target (`if` $needed^)? attr-dict `:`
+    qualified(type($source)) `,` qualified(type($target))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_CommitCopiesOp : Tile_Op<"commit_copies"> {
+  let summary = "Makes one group of the copies started since the last";
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_AwaitCopiesOp : Tile_Op<"await_copies"> {
+  let summary = "Waits until at most `pending` groups of copies are running";
+  let description = [{
+    Each wave waits for its own share, so a `tile.barrier` must follow.
+  }];
+  let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$pending);
+  let assemblyFormat = "`pending` $pending attr-dict";
+}
+
+def Tile_AwaitContractOp : Tile_Op<"await_contract",
+    [AllTypesMatch<["tile", "result"]>]> {
+  let summary = "Waits until at most `pending` contractions are running";
+  let arguments = (ins Tile_Tile:$tile,
+                       ConfinedAttr<I64Attr, [IntNonNegative]>:$pending);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = "$tile `pending` $pending attr-dict `:` type($result)";
+}
+
+def Tile_BarrierOp : Tile_Op<"barrier"> {
+  let summary = "Orders the workgroup's accesses to shared memory";
+  let assemblyFormat = "attr-dict";
+}
+
+#endif // INGOT_DIALECT_TILE_IR_TILEOPS_TD

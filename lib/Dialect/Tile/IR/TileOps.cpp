@@ -1,0 +1,136 @@
+//===- TileOps.cpp - Verifiers of the tile dialect's ops ------------------===//
+
+#include "ingot/Dialect/Tile/IR/TileOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/OpImplementation.h"
+
+using namespace mlir;
+using namespace ingot::tile;
+
+#define GET_OP_CLASSES
+#include "ingot/Dialect/Tile/IR/TileOps.cpp.inc"
+
+Value ingot::tile::getRootMemory(Value memory) {
+  while (isa_and_present<ViewOp, SlotOp>(memory.getDefiningOp()))
+    memory = memory.getDefiningOp()->getOperand(0);
+  return memory;
+}
+
+LogicalResult LaunchOp::verify() {
+  if (getGrid().getNumDims() != 0 || getGrid().getNumResults() != 3)
+    return emitOpError("grid must map the size symbols to three counts");
+  return success();
+}
+
+LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  auto kernel =
+      symbols.lookupNearestSymbolFrom<FunctionOpInterface>(*this, getKernel());
+  if (!kernel)
+    return emitOpError() << "there is no kernel " << getKernel();
+  // Lowering erases the types, so only tile programs can be checked.
+  if (!isa<gpu::GPUFuncOp>(*kernel) ||
+      llvm::none_of(kernel.getArgumentTypes(), llvm::IsaPred<ViewType>))
+    return success();
+  if (getWaveCount(kernel) == 0)
+    return kernel.emitOpError("needs a tile.waves attribute");
+
+  auto tensors = llvm::to_vector(getOperandTypes());
+  llvm::append_range(tensors, getResultTypes());
+  ArrayRef<Type> arguments = kernel.getArgumentTypes();
+  if (arguments.size() < tensors.size() ||
+      !llvm::all_of(arguments.drop_front(tensors.size()),
+                    llvm::IsaPred<IndexType>))
+    return emitOpError() << "the kernel must take " << tensors.size()
+                         << " views, then only sizes";
+  for (auto [index, type] : llvm::enumerate(tensors)) {
+    auto tensor = cast<RankedTensorType>(type);
+    auto view = dyn_cast<ViewType>(arguments[index]);
+    if (!view || view.getShape() != tensor.getShape() ||
+        view.getElementType() != tensor.getElementType() ||
+        Attribute(view.getSizes()) != tensor.getEncoding())
+      return emitOpError() << "kernel argument " << index << " is "
+                           << arguments[index] << ", expected a view of "
+                           << tensor;
+  }
+  return success();
+}
+
+LogicalResult ViewOp::verify() {
+  AffineMap map = getMap();
+  if (map.getNumDims() != getType().getRank() ||
+      map.getNumResults() != getSource().getType().getRank())
+    return emitOpError() << "map must take " << getType().getRank()
+                         << " coordinates to "
+                         << getSource().getType().getRank();
+  if (map.getNumSymbols() != getSymbols().size())
+    return emitOpError() << "map needs " << map.getNumSymbols() << " symbols";
+  return success();
+}
+
+static LogicalResult verifyOrigin(Operation *op, ShapedType memory,
+                                  ValueRange origin) {
+  if (static_cast<int64_t>(origin.size()) != memory.getRank())
+    return op->emitOpError() << "origin has " << origin.size()
+                             << " coordinates, expected " << memory.getRank();
+  return success();
+}
+
+LogicalResult LoadOp::verify() {
+  return verifyOrigin(*this, getSource().getType(), getOrigin());
+}
+
+LogicalResult InBoundsOp::verify() {
+  if (!getType().getElementType().isInteger(1))
+    return emitOpError("result must be a tile of i1");
+  return verifyOrigin(*this, getSource().getType(), getOrigin());
+}
+
+LogicalResult StoreOp::verify() {
+  if (getRootMemory(getTarget()).getDefiningOp<StageOp>())
+    return emitOpError("cannot write to a staged tile");
+  return verifyOrigin(*this, getTarget().getType(), getOrigin());
+}
+
+LogicalResult CopyAsyncOp::verify() {
+  if (isa<SharedType>(getRootMemory(getSource()).getType()) ||
+      !getTarget().getDefiningOp<SlotOp>())
+    return emitOpError("must copy from global memory to a slot of a ring");
+  return verifyOrigin(*this, getSource().getType(), getOrigin());
+}
+
+LogicalResult SlotOp::verify() {
+  if (!getRing().getDefiningOp<RingOp>() || getType() == getRing().getType())
+    return emitOpError("operand must be a tile.ring of tiles");
+  return success();
+}
+
+LogicalResult MapOp::verifyRegions() {
+  Block &body = getBody().front();
+  auto elementTypes = llvm::map_to_vector(
+      getInputs(), [](Value input) { return getElementTypeOrSelf(input); });
+  if (!llvm::equal(body.getArgumentTypes(), elementTypes))
+    return emitOpError() << "body must take (" << elementTypes << ")";
+  auto yield = dyn_cast<YieldOp>(body.back());
+  if (!yield || yield.getValue().getType() != getType().getElementType())
+    return emitOpError() << "body must yield " << getType().getElementType();
+  for (Operation &op : body)
+    if (!isPure(&op) || op.getNumRegions() != 0 ||
+        !llvm::all_of(op.getResultTypes(),
+                      [](Type type) { return type.isIntOrFloat(); }))
+      return op.emitOpError("is not pure scalar maths");
+  return success();
+}
+
+LogicalResult ContractOp::verify() {
+  SharedType lhs = getLhs().getType(), rhs = getRhs().getType();
+  if (lhs.getRank() != 2 || rhs.getRank() != 2 ||
+      lhs.getDimSize(1) != rhs.getDimSize(1))
+    return emitOpError("operands must be matrices with rows of equal length");
+  int64_t shape[] = {lhs.getDimSize(0), rhs.getDimSize(0)};
+  if (!llvm::equal(getType().getShape(), shape) ||
+      !getType().getElementType().isF32())
+    return emitOpError() << "accumulator must be " << shape[0] << "x"
+                         << shape[1] << "xf32";
+  return success();
+}
