@@ -4,4 +4,5 @@ add_ingot_library(IngotCompiler
 
   LINK
   IngotChip
+  IngotDialect
 )

@@ -2,6 +2,7 @@
 
 #include "ingot/Compiler/Registration.h"
 
+#include "ingot/Dialect/Ingot/IR/IngotOps.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -19,6 +20,7 @@ using namespace mlir;
 // Upstream's registerAllDialects and registerAllPasses would slow every start.
 
 void ingot::registerDialects(DialectRegistry &registry) {
+  registry.insert<IngotDialect>();
   registry.insert<amdgpu::AMDGPUDialect, arith::ArithDialect, func::FuncDialect,
                   gpu::GPUDialect, LLVM::LLVMDialect, math::MathDialect,
                   NVVM::NVVMDialect, ROCDL::ROCDLDialect, scf::SCFDialect,

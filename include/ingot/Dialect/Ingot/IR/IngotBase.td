@@ -1,0 +1,146 @@
+//===- IngotBase.td - The ingot dialect and its attributes ----------------===//
+
+#ifndef INGOT_BASE_TD
+#define INGOT_BASE_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+
+def Ingot_Dialect : Dialect {
+  let name = "ingot";
+  let cppNamespace = "::ingot";
+  let summary = "Graphs of convolution, batchnorm and pointwise ops on tensors";
+  let description = [{
+    A program is a `func.func` of these ops, and every public function is an
+    entry point. A tensor type gives the shape in memory order, dense and
+    row-major, as NumPy sees it. Elements are `f32`, `f16` or `bf16`.
+
+    ```mlir
+    func.func @layer(%x: tensor<?x56x56x64xf16> {ingot.dims = ["batch"]},
+                     %w: tensor<64x3x3x64xf16> {ingot.immutable})
+        -> tensor<?x56x56x64xf16>
+        attributes {ingot.sizes = [#ingot.size<"batch", 1, 256>]} {
+      %0 = ingot.conv %x, %w layout NHWC padding [1, 1]
+          : (tensor<?x56x56x64xf16>, tensor<64x3x3x64xf16>) -> tensor<?x56x56x64xf16>
+      %1 = ingot.activation relu %0 : tensor<?x56x56x64xf16>
+      return %1 : tensor<?x56x56x64xf16>
+    }
+    ```
+
+    ## Layouts
+
+    A layout names a tensor's dimensions, outermost first. It is a permutation
+    of `NC`, `NCW`, `NCHW` or `NCDHW`: batch, channels, depth, height and width.
+    In a filter, `N` is the output channel and `C` the input channel.
+
+    ## Precision
+
+    All maths is in `f32`. The element type of a result says how it is stored
+    if it has to be: a value that stays inside one kernel is not rounded, unless
+    it feeds a convolution. Use `ingot.cast` where rounding is wanted.
+
+    ## Function attributes
+
+    | Attribute | On | Meaning |
+    |---|---|---|
+    | `ingot.name = "x"` | argument, result | The name that the runtime reports. |
+    | `ingot.immutable` | argument | The same data in every call, so it may be packed once. Its shape must be static. |
+    | `ingot.dims = ["batch"]` | argument | The name of each `?` dimension. |
+    | `ingot.sizes = [#ingot.size<"batch", 1, 256>]` | function | The bounds of named dimensions. |
+
+    ## Run-time sizes
+
+    A `?` dimension is a size given at run time. Dimensions with one name are
+    equal, and an unnamed one takes the size that the ops require of it. A `?`
+    never broadcasts. Without declared bounds a size may be up to 4096, and as
+    small as the convolutions allow.
+
+    After decomposition the entries of `ingot.sizes` are the symbols `s0`, `s1`,
+    ..., and each type with a `?` has its shape as its encoding:
+    `tensor<?x64xf16, affine_map<()[s0] -> (s0, 64)>>`.
+
+    ## Limits
+
+    | Quantity | Limit |
+    |---|---|
+    | Rank | 8 |
+    | Elements of a tensor, at the largest run-time sizes | 1 to 2^48 |
+    | Stride, dilation, padding | 16384 |
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::math::MathDialect"
+  ];
+  let extraClassDeclaration = [{
+    static constexpr ::llvm::StringLiteral nameAttrName = "ingot.name";
+    static constexpr ::llvm::StringLiteral immutableAttrName = "ingot.immutable";
+    static constexpr ::llvm::StringLiteral dimsAttrName = "ingot.dims";
+    static constexpr ::llvm::StringLiteral sizesAttrName = "ingot.sizes";
+  }];
+  let useDefaultAttributePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
+}
+
+class Ingot_Attr<string name, string attrMnemonic>
+    : AttrDef<Ingot_Dialect, name> {
+  let mnemonic = attrMnemonic;
+  let genVerifyDecl = 1;
+}
+
+def Ingot_SizeAttr : Ingot_Attr<"Size", "size"> {
+  let summary = "A run-time size and its inclusive bounds";
+  let parameters = (ins StringRefParameter<"the name">:$name,
+                        AttrOrTypeParameter<"int64_t", "the least value">:$min,
+                        AttrOrTypeParameter<"int64_t", "the greatest value">:$max);
+  let assemblyFormat = "`<` $name `,` $min `,` $max `>`";
+}
+
+class Ingot_ScheduleField<string summary>
+    : OptionalParameter<"std::optional<int64_t>", summary>;
+
+def Ingot_ScheduleAttr : Ingot_Attr<"Schedule", "schedule"> {
+  let summary = "How a contraction is split among workgroups and waves";
+  let description = [{
+    The cost model fills the fields that are left out.
+  }];
+  let parameters = (ins
+    Ingot_ScheduleField<"rows of a workgroup's tile">:$tile_m,
+    Ingot_ScheduleField<"columns of a workgroup's tile">:$tile_n,
+    Ingot_ScheduleField<"reduction length of one step">:$tile_k,
+    Ingot_ScheduleField<"waves along the rows">:$waves_m,
+    Ingot_ScheduleField<"waves along the columns">:$waves_n,
+    Ingot_ScheduleField<"steps in flight in the pipeline">:$stages);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+def Ingot_ActivationMode : I32EnumAttr<"ActivationMode", "activation function", [
+    I32EnumAttrCase<"Identity", 0, "identity">,
+    I32EnumAttrCase<"Logistic", 1, "logistic">,
+    I32EnumAttrCase<"Tanh", 2, "tanh">,
+    I32EnumAttrCase<"Relu", 3, "relu">,
+    I32EnumAttrCase<"Softplus", 4, "softplus">,
+    I32EnumAttrCase<"Abs", 5, "abs">,
+    I32EnumAttrCase<"Power", 6, "power">,
+    I32EnumAttrCase<"ClippedRelu", 7, "clipped_relu">,
+    I32EnumAttrCase<"LeakyRelu", 8, "leaky_relu">,
+    I32EnumAttrCase<"Elu", 9, "elu">,
+    I32EnumAttrCase<"Clamp", 10, "clamp">]> {
+  let cppNamespace = "::ingot";
+}
+
+def Ingot_BatchNormMode : I32EnumAttr<"BatchNormMode", "batchnorm mode", [
+    I32EnumAttrCase<"PerActivation", 0, "per_activation">,
+    I32EnumAttrCase<"Spatial", 1, "spatial">]> {
+  let cppNamespace = "::ingot";
+}
+
+def Ingot_Tensor : RankedTensorOf<[F32, F16, BF16]>;
+
+def Ingot_Strict : NativeOpTrait<"Strict"> { let cppNamespace = "::ingot"; }
+
+class Ingot_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Ingot_Dialect, mnemonic, !listconcat([Ingot_Strict], traits)>;
+
+#endif // INGOT_BASE_TD

@@ -1,0 +1,17 @@
+set(ir Dialect/Ingot/IR)
+ingot_tablegen(${ir}/IngotBase.td ${ir}/IngotDialect.h.inc -gen-dialect-decls)
+ingot_tablegen(${ir}/IngotBase.td ${ir}/IngotDialect.cpp.inc -gen-dialect-defs)
+ingot_tablegen(${ir}/IngotBase.td ${ir}/IngotEnums.h.inc -gen-enum-decls)
+ingot_tablegen(${ir}/IngotBase.td ${ir}/IngotEnums.cpp.inc -gen-enum-defs)
+ingot_tablegen(${ir}/IngotBase.td ${ir}/IngotAttrs.h.inc -gen-attrdef-decls)
+ingot_tablegen(${ir}/IngotBase.td ${ir}/IngotAttrs.cpp.inc -gen-attrdef-defs)
+ingot_tablegen(${ir}/IngotOps.td ${ir}/IngotOps.h.inc -gen-op-decls)
+ingot_tablegen(${ir}/IngotOps.td ${ir}/IngotOps.cpp.inc -gen-op-defs)
+
+add_ingot_library(IngotDialect
+  IngotDialect.cpp
+  IngotOps.cpp
+  Primitives.cpp
+  Safetensors.cpp
+  ScalarOps.cpp
+  Shapes.cpp)
