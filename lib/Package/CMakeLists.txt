@@ -1,4 +1,4 @@
-find_package(FlatBuffers REQUIRED CONFIG)
+find_package(FlatBuffers REQUIRED CONFIG GLOBAL)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 set(schema ${PROJECT_SOURCE_DIR}/include/ingot/Package/Schema.fbs)
