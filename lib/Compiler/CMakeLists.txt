@@ -5,4 +5,5 @@ add_ingot_library(IngotCompiler
   LINK
   IngotChip
   IngotDialect
+  IngotTransforms
 )

@@ -3,6 +3,7 @@
 #include "ingot/Compiler/Registration.h"
 
 #include "ingot/Dialect/Ingot/IR/IngotOps.h"
+#include "ingot/Dialect/Ingot/Transforms/Passes.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -28,6 +29,7 @@ void ingot::registerDialects(DialectRegistry &registry) {
 }
 
 void ingot::registerPasses() {
+  registerFusionPasses();
   registerCanonicalizerPass();
   registerCSEPass();
   registerLoopInvariantCodeMotionPass();

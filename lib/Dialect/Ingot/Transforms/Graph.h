@@ -1,0 +1,33 @@
+//===- Graph.h - What the graph passes share ------------------------------===//
+
+#ifndef INGOT_LIB_DIALECT_INGOT_TRANSFORMS_GRAPH_H
+#define INGOT_LIB_DIALECT_INGOT_TRANSFORMS_GRAPH_H
+
+#include "ingot/Dialect/Ingot/IR/IngotOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace ingot {
+
+/// Returns the values that are the same in every call, and so may be computed
+/// once: constants, immutable arguments, and what primitives compute from them
+/// alone. A returned value is not one, since every call must write it.
+llvm::DenseSet<mlir::Value> findInvariantValues(mlir::func::FuncOp function);
+
+/// Erases the ingot ops that no result depends on.
+void eraseDeadOps(mlir::func::FuncOp function);
+
+/// Returns `type` with another element type and the same symbolic shape.
+mlir::RankedTensorType withElementType(mlir::Type type, mlir::Type elementType);
+
+/// Creates a pointwise op that only moves and converts elements. `map` is the
+/// identity by default.
+PointwiseOp createCopy(mlir::OpBuilder &builder, mlir::Location loc,
+                       mlir::Type type, mlir::Value input,
+                       llvm::ArrayRef<mlir::AffineMap> map = {});
+
+/// Returns whether `op` is one that `createCopy` might have made.
+bool isCopy(PointwiseOp op);
+
+} // namespace ingot
+
+#endif // INGOT_LIB_DIALECT_INGOT_TRANSFORMS_GRAPH_H

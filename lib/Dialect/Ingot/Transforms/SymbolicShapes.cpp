@@ -1,0 +1,359 @@
+//===- SymbolicShapes.cpp - Infers shapes in terms of run-time sizes ------===//
+//
+// Each name, and each unnamed `?` of an argument, starts as a symbol. Where an
+// op needs two sizes to be equal, an unnamed symbol is bound to the other size
+// and disappears. The symbols that remain are the function's run-time sizes.
+//
+//===----------------------------------------------------------------------===//
+
+#include "SymbolicShapes.h"
+
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
+#include "llvm/ADT/MapVector.h"
+
+using namespace mlir;
+using namespace ingot;
+
+namespace {
+
+using Shape = SmallVector<AffineExpr>;
+
+struct Symbol {
+  enum class Origin { Declared, Named, Unnamed };
+
+  Origin origin;
+  std::string name;
+  int64_t min = 1, max = defaultMaxSize;
+  /// The size that an unnamed symbol turned out to equal, if any.
+  AffineExpr binding;
+};
+
+class ShapeInference {
+public:
+  explicit ShapeInference(func::FuncOp function)
+      : function(function), builder(function) {}
+
+  LogicalResult run();
+
+private:
+  AffineExpr getNamedSymbol(StringRef name);
+  AffineExpr addSymbol(Symbol symbol);
+  AffineExpr resolve(AffineExpr size) const;
+  LogicalResult requireEqual(AffineExpr lhs, AffineExpr rhs, Location loc);
+  std::string describe(AffineExpr size) const;
+
+  Shape getShape(Value value) const;
+  LogicalResult recordStatedShape(Value value);
+  LogicalResult inferArgument(BlockArgument argument);
+  FailureOr<Shape> inferPointwise(PointwiseOp op);
+  LogicalResult inferResult(OpResult result);
+
+  void dropBoundSymbols();
+  LogicalResult verifySymbolsAreGiven();
+  int64_t evaluate(AffineExpr size, int64_t Symbol::*bound) const;
+  LogicalResult checkBounds(Value value, const Shape &shape);
+  void updateFunction();
+
+  func::FuncOp function;
+  Builder builder;
+  SmallVector<Symbol> symbols;
+  llvm::StringMap<AffineExpr> symbolsByName;
+  /// The shape of each value that has a `?`, in program order.
+  llvm::MapVector<Value, Shape> shapes;
+};
+
+} // namespace
+
+static RankedTensorType getTensorType(Value value) {
+  return cast<RankedTensorType>(value.getType());
+}
+
+static SmallVector<unsigned, 1> getSymbolsIn(AffineExpr size) {
+  SmallVector<unsigned, 1> positions;
+  size.walk([&](AffineExpr part) {
+    if (auto symbol = dyn_cast<AffineSymbolExpr>(part))
+      positions.push_back(symbol.getPosition());
+  });
+  return positions;
+}
+
+//===----------------------------------------------------------------------===//
+// Symbols
+//===----------------------------------------------------------------------===//
+
+AffineExpr ShapeInference::addSymbol(Symbol symbol) {
+  AffineExpr expr = builder.getAffineSymbolExpr(symbols.size());
+  if (symbol.origin != Symbol::Origin::Unnamed)
+    symbolsByName[symbol.name] = expr;
+  symbols.push_back(std::move(symbol));
+  return expr;
+}
+
+AffineExpr ShapeInference::getNamedSymbol(StringRef name) {
+  if (AffineExpr known = symbolsByName.lookup(name))
+    return known;
+  return addSymbol({Symbol::Origin::Named, name.str()});
+}
+
+AffineExpr ShapeInference::resolve(AffineExpr size) const {
+  for (unsigned position : getSymbolsIn(size))
+    if (AffineExpr binding = symbols[position].binding)
+      size = size.replace(getAffineSymbolExpr(position, size.getContext()),
+                          resolve(binding));
+  return size;
+}
+
+std::string ShapeInference::describe(AffineExpr size) const {
+  if (auto symbol = dyn_cast<AffineSymbolExpr>(size))
+    return '"' + symbols[symbol.getPosition()].name + '"';
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  os << size;
+  for (unsigned position : getSymbolsIn(size))
+    os << " (s" << position << " is \"" << symbols[position].name << "\")";
+  return text;
+}
+
+LogicalResult ShapeInference::requireEqual(AffineExpr lhs, AffineExpr rhs,
+                                           Location loc) {
+  lhs = resolve(lhs);
+  rhs = resolve(rhs);
+  if (simplifyAffineExpr(lhs - rhs, 0, symbols.size()) == 0)
+    return success();
+  for (auto [size, other] : {std::pair(rhs, lhs), std::pair(lhs, rhs)}) {
+    auto expr = dyn_cast<AffineSymbolExpr>(size);
+    if (!expr || other.isFunctionOfSymbol(expr.getPosition()))
+      continue;
+    Symbol &symbol = symbols[expr.getPosition()];
+    if (symbol.origin == Symbol::Origin::Unnamed) {
+      symbol.binding = other;
+      return success();
+    }
+  }
+  return emitError(loc, "the run-time sizes ")
+         << describe(lhs) << " and " << describe(rhs)
+         << " must be equal here, but may differ";
+}
+
+//===----------------------------------------------------------------------===//
+// Inference
+//===----------------------------------------------------------------------===//
+
+Shape ShapeInference::getShape(Value value) const {
+  RankedTensorType type = getTensorType(value);
+  return type.hasStaticShape() ? getSymbolicShape(type) : shapes.lookup(value);
+}
+
+LogicalResult ShapeInference::recordStatedShape(Value value) {
+  auto emitError = [&] { return mlir::emitError(value.getLoc(), "a tensor "); };
+  RankedTensorType type = getTensorType(value);
+  if (!type.getEncoding())
+    return emitError() << "of type " << type
+                       << " needs its symbolic shape as its encoding here";
+  if (failed(verifyTensorType(type, emitError)))
+    return failure();
+  Shape shape = getSymbolicShape(type);
+  for (AffineExpr size : shape)
+    for (unsigned position : getSymbolsIn(size))
+      if (position >= symbols.size() ||
+          symbols[position].origin != Symbol::Origin::Declared)
+        return emitError() << "uses the symbol s" << position << ", which "
+                           << IngotDialect::sizesAttrName << " does not list";
+  shapes[value] = shape;
+  return success();
+}
+
+LogicalResult ShapeInference::inferArgument(BlockArgument argument) {
+  RankedTensorType type = getTensorType(argument);
+  if (type.hasStaticShape())
+    return success();
+  if (type.getEncoding())
+    return recordStatedShape(argument);
+
+  unsigned index = argument.getArgNumber();
+  auto names =
+      function.getArgAttrOfType<ArrayAttr>(index, IngotDialect::dimsAttrName);
+  Shape &shape = shapes[argument];
+  for (auto [dim, size] : llvm::enumerate(type.getShape())) {
+    if (ShapedType::isStatic(size))
+      shape.push_back(builder.getAffineConstantExpr(size));
+    else if (names)
+      shape.push_back(getNamedSymbol(
+          cast<StringAttr>(names[type.getDynamicDimIndex(dim)])));
+    else
+      shape.push_back(
+          addSymbol({Symbol::Origin::Unnamed,
+                     ("arg" + Twine(index) + "_dim" + Twine(dim)).str()}));
+  }
+  return success();
+}
+
+FailureOr<Shape> ShapeInference::inferPointwise(PointwiseOp op) {
+  auto shape = llvm::map_to_vector(op.getType().getShape(), [&](int64_t size) {
+    return ShapedType::isStatic(size) ? builder.getAffineConstantExpr(size)
+                                      : AffineExpr();
+  });
+  for (auto [input, map] : llvm::zip(op.getInputs(), op.getIndexingMaps())) {
+    for (auto [size, at] : llvm::zip(getShape(input), map.getResults())) {
+      auto dim = dyn_cast<AffineDimExpr>(at);
+      if (!dim)
+        continue;
+      AffineExpr &known = shape[dim.getPosition()];
+      if (!known)
+        known = size;
+      else if (failed(requireEqual(known, size, op.getLoc())))
+        return failure();
+    }
+  }
+  return shape;
+}
+
+LogicalResult ShapeInference::inferResult(OpResult result) {
+  auto type = dyn_cast<RankedTensorType>(result.getType());
+  if (!type || type.hasStaticShape())
+    return success();
+
+  FailureOr<Shape> shape;
+  if (auto pointwise = dyn_cast<PointwiseOp>(result.getOwner())) {
+    shape = inferPointwise(pointwise);
+  } else if (auto conv = dyn_cast<ConvOp>(result.getOwner())) {
+    ConvGeometry geometry = conv.getGeometry();
+    shape = geometry.getOutputShape(
+        getShape(conv.getInput()),
+        type.getDimSize(geometry.output.getChannelDim()));
+  } else {
+    return recordStatedShape(result);
+  }
+  if (failed(shape))
+    return failure();
+
+  if (!type.getEncoding()) {
+    shapes[result] = *shape;
+    return success();
+  }
+  if (failed(recordStatedShape(result)))
+    return failure();
+  for (auto [stated, inferred] : llvm::zip(getShape(result), *shape))
+    if (failed(requireEqual(stated, inferred, result.getLoc())))
+      return failure();
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Checking and recording the outcome
+//===----------------------------------------------------------------------===//
+
+/// Declared symbols come first and are never bound, so they keep the numbers
+/// that stated encodings use.
+void ShapeInference::dropBoundSymbols() {
+  SmallVector<AffineExpr> renumbered;
+  unsigned numKept = 0;
+  for (const Symbol &symbol : symbols) {
+    renumbered.push_back(builder.getAffineSymbolExpr(numKept));
+    numKept += !symbol.binding;
+  }
+  for (auto &[value, shape] : shapes)
+    for (AffineExpr &size : shape)
+      size = resolve(size).replaceSymbols(renumbered);
+  llvm::erase_if(symbols,
+                 [](const Symbol &symbol) { return !!symbol.binding; });
+}
+
+LogicalResult ShapeInference::verifySymbolsAreGiven() {
+  DenseSet<AffineExpr> given;
+  for (Value argument : function.getArguments())
+    given.insert_range(getShape(argument));
+  for (auto [position, symbol] : llvm::enumerate(symbols))
+    if (!given.contains(builder.getAffineSymbolExpr(position)))
+      return function.emitError("the size \"")
+             << symbol.name << "\" is not a dimension of any argument; name it "
+             << "in an argument's " << IngotDialect::dimsAttrName;
+  return success();
+}
+
+/// Returns a size with every symbol at one of its bounds, or a negative number
+/// if that has no value.
+int64_t ShapeInference::evaluate(AffineExpr size,
+                                 int64_t Symbol::*bound) const {
+  MLIRContext *context = size.getContext();
+  for (unsigned position : getSymbolsIn(size))
+    size =
+        size.replace(getAffineSymbolExpr(position, context),
+                     getAffineConstantExpr(symbols[position].*bound, context));
+  auto constant = dyn_cast<AffineConstantExpr>(size);
+  return constant ? constant.getValue() : -1;
+}
+
+/// Sizes grow with their symbols, so it is enough to look at the bounds.
+LogicalResult ShapeInference::checkBounds(Value value, const Shape &shape) {
+  for (auto [dim, size] : llvm::enumerate(shape)) {
+    for (unsigned position : getSymbolsIn(size)) {
+      Symbol &symbol = symbols[position];
+      while (symbol.origin != Symbol::Origin::Declared &&
+             symbol.min < symbol.max && evaluate(size, &Symbol::min) < 1)
+        ++symbol.min;
+    }
+    if (evaluate(size, &Symbol::min) < 1)
+      return emitError(value.getLoc(), "dimension ")
+             << dim << " has the size " << describe(size)
+             << ", which is empty at the lower bound; raise that in "
+             << IngotDialect::sizesAttrName;
+  }
+  auto largest = llvm::map_to_vector(
+      shape, [&](AffineExpr size) { return evaluate(size, &Symbol::max); });
+  return verifyShapeLimits(largest, [&] {
+    return emitError(value.getLoc(), "at the upper bounds of ")
+           << IngotDialect::sizesAttrName << ", a tensor ";
+  });
+}
+
+void ShapeInference::updateFunction() {
+  for (auto &[value, shape] : shapes) {
+    RankedTensorType type = getTensorType(value);
+    if (!type.getEncoding())
+      value.setType(type.cloneWithEncoding(AffineMapAttr::get(
+          AffineMap::get(0, symbols.size(), shape, builder.getContext()))));
+  }
+  Block &body = function.front();
+  function.setType(builder.getFunctionType(
+      body.getArgumentTypes(), body.getTerminator()->getOperandTypes()));
+  for (unsigned index = 0; index < body.getNumArguments(); ++index)
+    function.removeArgAttr(index, IngotDialect::dimsAttrName);
+
+  SmallVector<Attribute> sizes;
+  for (Symbol &symbol : symbols) {
+    while (symbol.origin == Symbol::Origin::Unnamed &&
+           symbolsByName.contains(symbol.name))
+      symbol.name += '_';
+    sizes.push_back(SizeAttr::get(builder.getContext(), symbol.name, symbol.min,
+                                  symbol.max));
+  }
+  if (!sizes.empty())
+    function->setAttr(IngotDialect::sizesAttrName, builder.getArrayAttr(sizes));
+}
+
+LogicalResult ShapeInference::run() {
+  for (SizeAttr size : getSizes(function))
+    addSymbol({Symbol::Origin::Declared, size.getName().str(), size.getMin(),
+               size.getMax()});
+  for (BlockArgument argument : function.getArguments())
+    if (failed(inferArgument(argument)))
+      return failure();
+  for (Operation &op : function.front())
+    for (OpResult result : op.getResults())
+      if (failed(inferResult(result)))
+        return failure();
+
+  dropBoundSymbols();
+  if (failed(verifySymbolsAreGiven()))
+    return failure();
+  for (auto &[value, shape] : shapes)
+    if (failed(checkBounds(value, shape)))
+      return failure();
+  updateFunction();
+  return success();
+}
+
+LogicalResult ingot::assignSymbolicShapes(func::FuncOp function) {
+  return ShapeInference(function).run();
+}
