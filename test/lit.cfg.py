@@ -21,6 +21,7 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.substitutions += [
     ("%python", sys.executable),
+    ("%llvm_tools", config.llvm_tools_dir),
     ("%root", config.ingot_source_dir),
     ("%libs", os.path.join(config.ingot_binary_dir, "lib")),
 ]

@@ -14,11 +14,11 @@ DenseSet<Value> ingot::findInvariantValues(func::FuncOp function) {
 
   auto isInvariant = [&](Value value) { return invariant.contains(value); };
   for (Operation &op : function.getOps())
-    if (isa<ConstantOp>(op) ||
+    if (isa<ConstantOp>(op) || op.hasAttr("prepare") ||
         (isa<PointwiseOp, ContractionOp>(op) &&
          llvm::all_of(op.getOperands(), isInvariant) &&
          llvm::none_of(op.getUsers(), llvm::IsaPred<func::ReturnOp>)))
-      invariant.insert(op.getResult(0));
+      invariant.insert_range(op.getResults());
   return invariant;
 }
 

@@ -9,8 +9,9 @@
 namespace ingot {
 
 /// Returns the values that are the same in every call, and so may be computed
-/// once: constants, immutable arguments, and what primitives compute from them
-/// alone. A returned value is not one, since every call must write it.
+/// once: constants, immutable arguments, results of kernels marked `prepare`,
+/// and what primitives compute from them alone. A returned value is not one,
+/// since every call must write it.
 llvm::DenseSet<mlir::Value> findInvariantValues(mlir::func::FuncOp function);
 
 /// Erases the ingot ops that no result depends on.

@@ -43,6 +43,7 @@ private:
   std::string describe(AffineExpr size) const;
 
   Shape getShape(Value value) const;
+  LogicalResult verifyDeclared(ArrayRef<AffineExpr> sizes, Location loc) const;
   LogicalResult recordStatedShape(Value value);
   LogicalResult inferArgument(BlockArgument argument);
   FailureOr<Shape> inferPointwise(PointwiseOp op);
@@ -120,7 +121,11 @@ LogicalResult ShapeInference::requireEqual(AffineExpr lhs, AffineExpr rhs,
   rhs = resolve(rhs);
   if (simplifyAffineExpr(lhs - rhs, 0, symbols.size()) == 0)
     return success();
-  for (auto [size, other] : {std::pair(rhs, lhs), std::pair(lhs, rhs)}) {
+  // Binding the later symbol keeps chains of bindings short.
+  std::pair<AffineExpr, AffineExpr> choices[] = {{rhs, lhs}, {lhs, rhs}};
+  if (getSymbolsIn(rhs) < getSymbolsIn(lhs))
+    std::swap(choices[0], choices[1]);
+  for (auto [size, other] : choices) {
     auto expr = dyn_cast<AffineSymbolExpr>(size);
     if (!expr || other.isFunctionOfSymbol(expr.getPosition()))
       continue;
@@ -144,6 +149,18 @@ Shape ShapeInference::getShape(Value value) const {
   return type.hasStaticShape() ? getSymbolicShape(type) : shapes.lookup(value);
 }
 
+LogicalResult ShapeInference::verifyDeclared(ArrayRef<AffineExpr> sizes,
+                                             Location loc) const {
+  for (AffineExpr size : sizes)
+    for (unsigned position : getSymbolsIn(size))
+      if (position >= symbols.size() ||
+          symbols[position].origin != Symbol::Origin::Declared)
+        return emitError(loc, "uses the symbol s")
+               << position << ", which " << IngotDialect::sizesAttrName
+               << " does not list";
+  return success();
+}
+
 LogicalResult ShapeInference::recordStatedShape(Value value) {
   auto emitError = [&] { return mlir::emitError(value.getLoc(), "a tensor "); };
   RankedTensorType type = getTensorType(value);
@@ -152,15 +169,8 @@ LogicalResult ShapeInference::recordStatedShape(Value value) {
                        << " needs its symbolic shape as its encoding here";
   if (failed(verifyTensorType(type, emitError)))
     return failure();
-  Shape shape = getSymbolicShape(type);
-  for (AffineExpr size : shape)
-    for (unsigned position : getSymbolsIn(size))
-      if (position >= symbols.size() ||
-          symbols[position].origin != Symbol::Origin::Declared)
-        return emitError() << "uses the symbol s" << position << ", which "
-                           << IngotDialect::sizesAttrName << " does not list";
-  shapes[value] = shape;
-  return success();
+  shapes[value] = getSymbolicShape(type);
+  return verifyDeclared(shapes[value], value.getLoc());
 }
 
 LogicalResult ShapeInference::inferArgument(BlockArgument argument) {
@@ -209,6 +219,9 @@ FailureOr<Shape> ShapeInference::inferPointwise(PointwiseOp op) {
 }
 
 LogicalResult ShapeInference::inferResult(OpResult result) {
+  if (auto op = dyn_cast<ContractionOp>(result.getOwner());
+      op && failed(verifyDeclared(op.getExtents().getResults(), op.getLoc())))
+    return failure();
   auto type = dyn_cast<RankedTensorType>(result.getType());
   if (!type || type.hasStaticShape())
     return success();

@@ -103,7 +103,8 @@ class Ingot_ScheduleField<string summary>
 def Ingot_ScheduleAttr : Ingot_Attr<"Schedule", "schedule"> {
   let summary = "How a contraction is split among workgroups and waves";
   let description = [{
-    The cost model fills the fields that are left out.
+    Fields are written by name, as in `#ingot.schedule<tile_m = 128, stages = 2>`.
+    The cost model fills those that are left out.
   }];
   let parameters = (ins
     Ingot_ScheduleField<"rows of a workgroup's tile">:$tile_m,
