@@ -1,0 +1,70 @@
+"""Tests of the parts of the benchmark that need neither PyTorch nor a GPU."""
+
+import json
+
+import pytest
+
+from bench.packages import parse_schedules
+from bench.report import Card, Row, Trial, format_json, format_means, format_row
+
+CARD = Card("Card", "PyTorch", teraflops=800, terabytes_per_second=3)
+
+
+def make_row(batch, peer_us, *trials):
+    return Row("suite", "case", batch, 1.0, {"peer": peer_us}, list(trials))
+
+
+def test_floor_is_the_slower_of_arithmetic_and_traffic():
+    assert CARD.get_floor_us(flops=8 * 10**9, least_bytes=3 * 10**6) == 10
+    assert CARD.get_floor_us(flops=8 * 10**9, least_bytes=60 * 10**6) == 20
+
+
+def test_row_gives_ratio_roofline_and_best_schedule():
+    rejected = Trial("<stages = 99>", error="too many", skipped=True)
+    row = make_row(1, 6.0, Trial(None, 4.0), rejected, Trial("<stages = 3>", 2.0))
+    assert format_row(row, tuned=True).split() == [
+        *("case", "4.00", "6.00", "1.50x", "25%", "2.00", "<stages=3>")
+    ]
+    assert not row.get_failures()
+
+
+def test_means_are_geometric_and_apart_for_each_batch():
+    rows = [
+        make_row(1, 4.0, Trial(None, 2.0)),
+        make_row(64, 5.0, Trial(None, 10.0)),
+        make_row(1, 16.0, Trial(None, 8.0)),
+    ]
+    small, large = format_means(rows, tuned=False)
+    assert small.split()[-5:] == ["1", "4.00", "8.00", "2.00x", "25%"]
+    assert large.split()[-5:] == ["64", "10.00", "5.00", "0.50x", "10%"]
+
+
+def test_wrong_result_is_shown_and_leaves_no_mean():
+    wrong = make_row(1, 4.0, Trial(None, error="3 of 9 elements wrong"))
+    assert "FAILED with schedule default: 3 of 9" in format_row(wrong, tuned=False)
+    (mean,) = format_means([wrong, make_row(1, 4.0, Trial(None, 1.0))], tuned=False)
+    assert mean.split()[-4:] == ["-", "4.00", "-", "-"]
+
+
+def test_json_has_every_trial():
+    row = make_row(1, 6.0, Trial(None, 4.0), Trial("<stages = 3>", 2.0))
+    report = json.loads(format_json(CARD, [row]))
+    assert report["card"]["name"] == "Card"
+    assert [trial["us"] for trial in report["cases"][0]["trials"]] == [4.0, 2.0]
+
+
+def test_schedules_apply_to_matching_cases():
+    every, some = parse_schedules(
+        "// A comment\r\n\r\n#ingot.schedule<stages = 2>\r\n"
+        "^n64 .* f3\t#ingot.schedule<tile_m = 64> // Another\r\n"
+    )
+    assert (every[1], some[1]) == ("<stages = 2>", "<tile_m = 64>")
+    assert every[0].search("n1 c3 f7")
+    assert some[0].search("n64 c64 f3")
+    assert not some[0].search("n1 c64 f3")
+
+
+@pytest.mark.parametrize("line", ["tile_m = 64", "( #ingot.schedule<stages = 2>"])
+def test_bad_schedule_names_its_line(line):
+    with pytest.raises(ValueError, match="line 2"):
+        parse_schedules("\n" + line)

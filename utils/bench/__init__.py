@@ -1,0 +1,1 @@
+"""Times Ingot and its peers on a GPU. See docs/benchmarks.md."""

@@ -1,0 +1,166 @@
+"""Times Ingot and its peers in one process, and checks Ingot's results."""
+
+import argparse
+import contextlib
+import os
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+import torch
+
+from bench import method, report
+from bench.binding import Device, IngotError
+from bench.packages import Compiled, Tools, compile_all, open_device, parse_schedules
+from bench.report import Card, Row, Trial
+from bench.suites import SUITES, Case
+
+#: A case's packages by schedule, starting with the default, None.
+Variants = dict[str | None, Compiled]
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("suites", nargs="+", choices=SUITES, metavar="SUITE", help=", ".join(SUITES))
+    add("--batch", type=int, action="append", help="only this batch size; repeatable")
+    add("--case", default="", metavar="REGEX", help="only cases whose name matches")
+    add("--no-peers", action="store_true", help="time only Ingot")
+    add(
+        "--schedules",
+        type=Path,
+        metavar="FILE",
+        help="also time each line's '[CASE-REGEX] #ingot.schedule<...>'",
+    )
+    add(
+        "--tools",
+        type=Path,
+        default=Path(__file__).resolve().parents[2] / "build",
+        metavar="DIR",
+        help="holds bin/ingot-compile and lib/libingot-runtime.so (default: build)",
+    )
+    add(
+        "--json",
+        nargs="?",
+        const=sys.stdout,
+        type=argparse.FileType("w"),
+        metavar="FILE",
+        help="write every measurement to FILE, or else to standard output",
+    )
+    options = parser.parse_args()
+
+    try:
+        text = options.schedules.read_text("utf-8-sig") if options.schedules else ""
+        options.schedules = parse_schedules(text)
+    except (OSError, ValueError) as error:
+        parser.error(f"--schedules: {error}")
+    try:
+        pattern = re.compile(options.case)
+    except re.error as error:
+        parser.error(f"--case: {error}")
+    options.cases = [
+        (suite, case)
+        for suite in options.suites
+        for case in SUITES[suite]
+        if pattern.search(case.name) and case.batch in (options.batch or [case.batch])
+    ]
+    if not options.cases:
+        parser.error("no case passes --batch and --case")
+
+    device_id = "hip:0" if torch.version.hip else "cuda:0"
+    options.tools = Tools(options.tools.resolve(), device_id)
+    for path in (options.tools.compiler, options.tools.runtime):
+        if not path.is_file():
+            parser.error(f"--tools: there is no {path}")
+    return options
+
+
+def compile_cases(options: argparse.Namespace, folder: Path) -> list[Variants]:
+    jobs = [
+        (index, schedule)
+        for index, (_, case) in enumerate(options.cases)
+        for schedule in dict.fromkeys(
+            [None, *(s for cases, s in options.schedules if cases.search(case.name))]
+        )
+    ]
+    sources = [options.cases[index][1].make_mlir(schedule) for index, schedule in jobs]
+    variants: list[Variants] = [{} for _ in options.cases]
+    compiled = compile_all(options.tools, sources, folder)
+    for (index, schedule), outcome in zip(jobs, compiled, strict=True):
+        variants[index][schedule] = outcome
+    return variants
+
+
+def measure(
+    row: Row, case: Case, variants: Variants, device: Device, with_peers: bool
+) -> None:
+    workload = method.Workload(case)
+    if with_peers:
+        row.peers_us = {name: workload.time_peer(p) for name, p in case.peers.items()}
+    for schedule, compiled in variants.items():
+        if compiled.error:
+            skipped = compiled.rejected and schedule is not None
+            row.trials.append(Trial(schedule, error=compiled.error, skipped=skipped))
+            continue
+        try:
+            row.trials.append(workload.time_ingot(device, compiled.package, schedule))
+        except (IngotError, RuntimeError) as error:
+            # A fault leaves the device unusable, so this ends the run.
+            where = f"{case.name}, schedule {schedule or 'default'}"
+            raise IngotError(f"{where}: {error}") from error
+
+
+def run_suites(
+    options: argparse.Namespace, variants: list[Variants], card: Card, rows: list[Row]
+) -> None:
+    """Appends to `rows`, and prints each as soon as it is known."""
+    device = open_device(options.tools)
+    tuned = bool(options.schedules)
+    for suite in dict.fromkeys(options.suites):
+        start = len(rows)
+        for (owner, case), packages in zip(options.cases, variants, strict=True):
+            if owner != suite:
+                continue
+            floor_us = card.get_floor_us(case.flops, case.least_bytes)
+            row = Row(suite, case.name, case.batch, floor_us)
+            measure(row, case, packages, device, not options.no_peers)
+            if len(rows) == start:
+                print(report.format_header(row, tuned))
+            rows.append(row)
+            print(report.format_row(row, tuned), flush=True)
+        print(*report.format_means(rows[start:], tuned), sep="\n")
+    if tuned:
+        skipped = sum(trial.skipped for row in rows for trial in row.trials)
+        print(f"Skipped {skipped} schedules that the compiler rejected")
+    print(card)
+
+
+def benchmark(options: argparse.Namespace, folder: Path) -> list[Row]:
+    # The compile workers hand their translations of PTX over through this.
+    os.environ["CUDA_CACHE_PATH"] = str(folder / "cuda-cache")
+    os.environ["CUDA_CACHE_MAXSIZE"] = str((4 << 30) - 1)
+    device = open_device(options.tools)
+    variants = compile_cases(options, folder)
+    method.set_up()
+    card = method.measure_card(device.name)
+    rows: list[Row] = []
+    table = sys.stderr if options.json is sys.stdout else sys.stdout
+    try:
+        with contextlib.redirect_stdout(table):
+            run_suites(options, variants, card, rows)
+    finally:
+        if options.json:
+            print(report.format_json(card, rows), file=options.json, flush=True)
+    return rows
+
+
+def main() -> int:
+    options = parse_options()
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            rows = benchmark(options, Path(folder))
+    except IngotError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    return 1 if any(row.get_failures() for row in rows) else 0
