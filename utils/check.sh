@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Builds everything and runs the lit, GoogleTest and pytest suites. --full adds
+# the long sweeps. Needs no GPU.
+
+source "$(dirname "$0")/setup.sh"
+
+case "$*" in
+"") ;;
+--full) export INGOT_TEST_FULL=1 ;;
+*)
+  echo "usage: utils/check.sh [--full]" >&2
+  exit 2
+  ;;
+esac
+
+install_python_tools
+build
+
+export INGOT_SIM_SANITIZE=1
+reports=$PWD/build/test-reports
+rm -rf "$reports"
+mkdir "$reports"
+
+# A suite that fails does not stop the others.
+failed=()
+"$venv/bin/lit" -sv build/test --xunit-xml-output "$reports/lit.xml" ||
+  failed+=(lit)
+ctest --test-dir build -j "$(nproc)" --output-on-failure \
+  --output-junit "$reports/ctest.xml" || failed+=(ctest)
+"$venv/bin/pytest" -q --junit-xml "$reports/pytest.xml" || failed+=(pytest)
+
+"$venv/bin/python" utils/count_tests.py "$reports" "${failed[@]}"

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Checks the formatting of all code, and runs clang-tidy, ruff and mypy.
+
+source "$(dirname "$0")/setup.sh"
+
+install_packages clang-format-22 clang-tidy-22
+install_python_tools
+# clang-tidy reads the generated headers and the precompiled one.
+build ingot-headers IngotPrecompiled
+
+# A linter that complains does not stop the others.
+status=0
+find cmake examples include lib test tools -regex '.*\.\(c\|cl\|cpp\|h\)' \
+  -exec clang-format-22 --dry-run --Werror {} + || status=1
+"$venv/bin/ruff" format --check || status=1
+"$venv/bin/ruff" check || status=1
+"$venv/bin/mypy" || status=1
+run-clang-tidy-22 -p build -j "$(nproc)" -quiet -hide-progress \
+  -source-filter '(?!.*/(Precompiled\.cpp|cmake_pch[^/]*)$)' || status=1
+exit $status

@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: enters the source root, and defines the steps
+# that take a fresh Debian 12 to a built tree. Each does only what is missing.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+venv=build/venv
+
+install_packages() {
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>&1) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "error: packages are missing, and there is no sudo. Run as root:" >&2
+      echo "  apt-get update && apt-get install ${missing[*]}" >&2
+      exit 2
+    fi
+    apt=(sudo "${apt[@]}")
+  fi
+  echo "Installing ${missing[*]}"
+  # An unreachable third-party source fails the update, but not the install.
+  "${apt[@]}" update || true
+  "${apt[@]}" install --no-install-recommends "${missing[@]}"
+}
+
+install_python_tools() {
+  install_packages ca-certificates python3-venv
+  cmp -s utils/requirements.txt "$venv/requirements.txt" && return
+  echo "Installing the Python tools into $venv"
+  /usr/bin/python3 -m venv --clear "$venv"
+  "$venv/bin/pip" install --quiet --requirement utils/requirements.txt
+  cp utils/requirements.txt "$venv"
+}
+
+# build [TARGET...]
+build() {
+  install_packages \
+    ccache clang-22 cmake lld-22 ninja-build \
+    liblld-22-dev libmlir-22-dev llvm-22-dev llvm-22-tools mlir-22-tools \
+    libzstd-dev zlib1g-dev \
+    flatbuffers-compiler flatbuffers-compiler-dev libflatbuffers-dev \
+    libxxhash-dev libamdhip64-dev rocm-device-libs libgmock-dev libgtest-dev
+  [[ -f build/build.ninja ]] || cmake --preset default --log-level=WARNING
+  ninja -C build -j "$(nproc)" "$@"
+}
