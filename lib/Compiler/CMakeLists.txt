@@ -4,6 +4,7 @@ add_ingot_library(IngotCompiler
 
   LINK
   IngotChip
+  IngotConversion
   IngotDialect
   IngotTransforms
 )

@@ -2,9 +2,13 @@
 
 #include "ingot/Compiler/Registration.h"
 
+#include "ingot/Conversion/Passes.h"
 #include "ingot/Dialect/Ingot/IR/IngotOps.h"
 #include "ingot/Dialect/Ingot/Transforms/Passes.h"
+#include "ingot/Dialect/Tile/IR/TileOps.h"
+#include "ingot/Dialect/Tile/Transforms/Passes.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -21,15 +25,18 @@ using namespace mlir;
 // Upstream's registerAllDialects and registerAllPasses would slow every start.
 
 void ingot::registerDialects(DialectRegistry &registry) {
-  registry.insert<IngotDialect>();
-  registry.insert<amdgpu::AMDGPUDialect, arith::ArithDialect, func::FuncDialect,
-                  gpu::GPUDialect, LLVM::LLVMDialect, math::MathDialect,
-                  NVVM::NVVMDialect, ROCDL::ROCDLDialect, scf::SCFDialect,
-                  ub::UBDialect, vector::VectorDialect>();
+  registry.insert<IngotDialect, tile::TileDialect>();
+  registry
+      .insert<affine::AffineDialect, amdgpu::AMDGPUDialect, arith::ArithDialect,
+              func::FuncDialect, gpu::GPUDialect, LLVM::LLVMDialect,
+              math::MathDialect, NVVM::NVVMDialect, ROCDL::ROCDLDialect,
+              scf::SCFDialect, ub::UBDialect, vector::VectorDialect>();
 }
 
 void ingot::registerPasses() {
   registerFusionPasses();
+  registerConversionPasses();
+  tile::registerTilePasses();
   registerCanonicalizerPass();
   registerCSEPass();
   registerLoopInvariantCodeMotionPass();

@@ -3,18 +3,77 @@
 #ifndef INGOT_TARGET_CHIP_H
 #define INGOT_TARGET_CHIP_H
 
-#include "llvm/ADT/ArrayRef.h"
+#include "ingot/Dialect/Tile/IR/Layout.h"
+#include "mlir/IR/Types.h"
 #include "llvm/ADT/StringRef.h"
+
+namespace mlir {
+class Operation;
+} // namespace mlir
 
 namespace ingot {
 
 enum class Vendor { AMD, NVIDIA };
 
-/// What the compiler knows about one GPU architecture.
+/// One step of a contraction: `rows` x `columns` dot products of length
+/// `depth`.
+struct MatrixInstruction {
+  enum class Kind { FMA, MFMA, WMMA, WGMMA };
+
+  Kind kind;
+  int64_t rows, columns, depth;
+  /// Where a wave keeps the result. Dimension 0 is the row.
+  tile::Digits resultRegisters, resultLanes;
+  /// The operand row (dimension 0) and the share of the depth (dimension 1)
+  /// that each lane supplies. Empty if the unit reads shared memory itself.
+  tile::Digits lhsLanes, rhsLanes;
+  /// Multiply-adds that a compute unit completes in a cycle.
+  int64_t throughput;
+  /// Waves that issue it together, each for its own `rows`.
+  int64_t waves = 1;
+  /// The most that those waves can cover with one instruction; 0 for no limit.
+  int64_t maxColumns = 0;
+
+  /// Whether it reads shared memory and runs while its waves go on.
+  bool isAsync() const { return lhsLanes.empty(); }
+
+  /// Returns how many lanes share the depth of one operand row.
+  int64_t getDepthShares() const;
+};
+
+/// How a chip copies from global to shared memory without using registers.
+struct AsyncCopies {
+  /// The least that a thread can copy; 0 if the chip has no useful such copy.
+  int64_t minBytes = 0;
+  /// The largest buffer that can be the source.
+  int64_t maxSourceBytes = INT64_MAX;
+};
+
+/// What the compiler knows about one GPU architecture. Counts and rates are
+/// those of a typical product, and only steer the cost model.
 struct Chip {
   llvm::StringRef name;
   Vendor vendor;
   int waveSize;
+
+  int64_t computeUnits;
+  /// 32-bit registers: the most for a thread, and all that a compute unit has.
+  int64_t threadRegisters, unitRegisters;
+  /// Shared memory: the most for a workgroup, and all that a compute unit has.
+  int64_t workgroupSharedBytes, unitSharedBytes;
+  /// Shared memory addresses this far apart fall in the same bank.
+  int64_t bankPeriodBytes;
+  /// What one compute unit gets in a cycle from the last cache and from memory.
+  double cacheBytesPerCycle, memoryBytesPerCycle;
+
+  /// The instructions for 16-bit and for 32-bit floats.
+  MatrixInstruction halfInstruction, floatInstruction;
+  AsyncCopies asyncCopies;
+
+  static constexpr int64_t maxWorkgroupThreads = 1024;
+
+  /// Returns the instruction that contracts `elementType`, or null.
+  const MatrixInstruction *getInstruction(mlir::Type elementType) const;
 };
 
 /// Returns every supported chip.
@@ -22,6 +81,9 @@ llvm::ArrayRef<Chip> getChips();
 
 /// Returns the chip called `name`, or null.
 const Chip *lookupChip(llvm::StringRef name);
+
+/// Like lookupChip, but reports an unknown name as an error at `op`.
+const Chip *lookupChip(llvm::StringRef name, mlir::Operation *op);
 
 } // namespace ingot
 

@@ -13,3 +13,19 @@ add_ingot_library(IngotTileDialect
   IR/Layout.cpp
   IR/TileDialect.cpp
   IR/TileOps.cpp)
+
+add_ingot_library(IngotTileAnalysis
+  Analysis/Access.cpp
+  Analysis/IndexExpr.cpp
+  Analysis/MatrixLayout.cpp
+  LINK IngotChip IngotTileDialect)
+
+ingot_tablegen(Dialect/Tile/Transforms/Passes.td
+  Dialect/Tile/Transforms/Passes.h.inc -gen-pass-decls -name Tile)
+
+add_ingot_library(IngotTileTransforms
+  Transforms/AllocateShared.cpp
+  Transforms/AssignLayouts.cpp
+  Transforms/InsertBarriers.cpp
+  Transforms/Pipeline.cpp
+  LINK IngotTileAnalysis)

@@ -1,7 +1,10 @@
 //===- TileOps.cpp - Verifiers of the tile dialect's ops ------------------===//
 
 #include "ingot/Dialect/Tile/IR/TileOps.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/OpImplementation.h"
 
@@ -15,6 +18,47 @@ Value ingot::tile::getRootMemory(Value memory) {
   while (isa_and_present<ViewOp, SlotOp>(memory.getDefiningOp()))
     memory = memory.getDefiningOp()->getOperand(0);
   return memory;
+}
+
+std::optional<int64_t> ingot::tile::getSharedOffset(Value root) {
+  if (auto stage = root.getDefiningOp<StageOp>())
+    return stage.getOffset();
+  return root.getDefiningOp<RingOp>().getOffset();
+}
+
+LogicalResult ingot::tile::verifyTileProgram(Operation *kernel) {
+  if (getWaveCount(kernel) == 0)
+    return kernel->emitOpError("needs a tile.waves attribute");
+  auto isScalar = [](Type type) { return type.isIntOrIndexOrFloat(); };
+  for (Type type : kernel->getRegion(0).getArgumentTypes())
+    if (!isa<ViewType, IndexType>(type))
+      return kernel->emitOpError()
+             << "cannot take an argument of type " << type;
+
+  auto isAllowed = [&](Operation *op) {
+    if (auto loop = dyn_cast<scf::ForOp>(op);
+        loop && !loop.getInductionVar().getType().isIndex())
+      return false;
+    if (isa<scf::ForOp, scf::IfOp>(op))
+      return llvm::all_of(op->getResultTypes(), [&](Type type) {
+        return isTile(type) || isScalar(type);
+      });
+    if (isa_and_present<TileDialect>(op->getDialect()))
+      return !isa<LaunchOp>(op);
+    if (op == kernel || isa<scf::YieldOp, gpu::ReturnOp, gpu::BlockIdOp,
+                            gpu::GridDimOp, affine::AffineApplyOp>(op))
+      return true;
+    return isa_and_present<arith::ArithDialect, math::MathDialect>(
+               op->getDialect()) &&
+           llvm::all_of(op->getOperandTypes(), isScalar) &&
+           llvm::all_of(op->getResultTypes(), isScalar);
+  };
+  WalkResult result = kernel->walk([&](Operation *op) -> WalkResult {
+    if (isAllowed(op))
+      return success();
+    return op->emitOpError("cannot be part of a tile program");
+  });
+  return failure(result.wasInterrupted());
 }
 
 LogicalResult LaunchOp::verify() {
@@ -32,8 +76,8 @@ LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
   if (!isa<gpu::GPUFuncOp>(*kernel) ||
       llvm::none_of(kernel.getArgumentTypes(), llvm::IsaPred<ViewType>))
     return success();
-  if (getWaveCount(kernel) == 0)
-    return kernel.emitOpError("needs a tile.waves attribute");
+  if (failed(verifyTileProgram(kernel)))
+    return failure();
 
   auto tensors = llvm::to_vector(getOperandTypes());
   llvm::append_range(tensors, getResultTypes());

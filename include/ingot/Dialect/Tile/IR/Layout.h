@@ -47,7 +47,7 @@ int64_t countIndices(llvm::ArrayRef<Digit> digits);
 template <typename Index>
 llvm::SmallVector<Index, 2> toCoordinates(llvm::ArrayRef<Digit> digits,
                                           const Index &index, unsigned rank) {
-  llvm::SmallVector<Index, 2> coordinates(rank, Index(0));
+  llvm::SmallVector<Index, 2> coordinates(rank);
   int64_t weight = 1;
   for (const Digit &digit : digits) {
     coordinates[digit.dim] += index / weight % digit.size * digit.stride;
@@ -59,7 +59,7 @@ llvm::SmallVector<Index, 2> toCoordinates(llvm::ArrayRef<Digit> digits,
 /// The inverse of toCoordinates. Replicated digits come out as zero.
 template <typename Index>
 Index toIndex(llvm::ArrayRef<Digit> digits, llvm::ArrayRef<Index> coordinates) {
-  Index index(0);
+  Index index{};
   int64_t weight = 1;
   for (const Digit &digit : digits) {
     if (digit.stride != 0)

@@ -25,6 +25,9 @@ namespace ingot::tile {
 /// The widest access that one thread makes, and the unit of swizzling.
 constexpr int64_t chunkBytes = 16;
 
+/// A swizzled array starts at a multiple of this, where its pattern repeats.
+constexpr int64_t swizzleAlignment = 1024;
+
 /// Names the least and greatest value of a kernel's size argument.
 constexpr llvm::StringLiteral rangeAttrName = "tile.range";
 
@@ -43,11 +46,23 @@ inline int64_t getChunkElements(mlir::Type shaped) {
   return chunkBytes / getElementBytes(shaped);
 }
 
+inline int64_t getSharedBytes(mlir::Type shared) {
+  return llvm::cast<SharedType>(shared).getNumElements() *
+         getElementBytes(shared);
+}
+
+/// Returns where a stage or ring starts in shared memory, once it is placed.
+std::optional<int64_t> getSharedOffset(mlir::Value root);
+
 /// Follows views and slots to the kernel argument, stage or ring behind them.
 mlir::Value getRootMemory(mlir::Value memory);
 
 /// Returns the number of waves of the kernel that is or holds `op`.
 int64_t getWaveCount(mlir::Operation *op);
+
+/// Checks that `kernel` holds only what a tile program may: tile ops,
+/// structured control flow that carries tiles and scalars, and scalar maths.
+mlir::LogicalResult verifyTileProgram(mlir::Operation *kernel);
 
 } // namespace ingot::tile
 

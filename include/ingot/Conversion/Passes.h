@@ -1,0 +1,24 @@
+//===- Passes.h - Passes from one level of IR to the next -----------------===//
+
+#ifndef INGOT_CONVERSION_PASSES_H
+#define INGOT_CONVERSION_PASSES_H
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Pass/Pass.h"
+
+namespace ingot {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "ingot/Conversion/Passes.h.inc"
+
+/// Adds the passes from fused regions to tile programs that are pipelined, laid
+/// out and synchronised.
+void buildTilingPipeline(mlir::OpPassManager &passes, llvm::StringRef chip);
+
+/// Adds the passes from there to the gpu dialect.
+void buildTileToGPUPipeline(mlir::OpPassManager &passes, llvm::StringRef chip);
+
+} // namespace ingot
+
+#endif // INGOT_CONVERSION_PASSES_H

@@ -1,0 +1,56 @@
+//===- MatrixLayout.h - How a contraction maps to a matrix instruction ----===//
+
+#ifndef INGOT_DIALECT_TILE_ANALYSIS_MATRIXLAYOUT_H
+#define INGOT_DIALECT_TILE_ANALYSIS_MATRIXLAYOUT_H
+
+#include "ingot/Dialect/Tile/Analysis/Access.h"
+#include "ingot/Target/Chip.h"
+
+namespace ingot::tile {
+
+/// A tile's contraction, divided among waves and then into instructions.
+///
+/// The hardware sees an operand's rows by their position in shared memory. So
+/// the order in which the right-hand side's rows are stored decides which
+/// columns of the result a thread gets, at no cost.
+struct MatrixPlan {
+  const MatrixInstruction *instruction;
+  int64_t rows, columns, depth;
+  int64_t rowWaves, columnWaves;
+
+  /// Plans `op` for `chip`, or reports why it cannot run there.
+  static mlir::FailureOr<MatrixPlan> get(ContractOp op, const Chip &chip);
+
+  /// Returns why the instruction cannot be used this way, or an empty string.
+  std::string findProblem() const;
+
+  /// Returns how often a wave repeats the instruction along each dimension.
+  int64_t getRowRepeats() const { return rows / rowWaves / instruction->rows; }
+  int64_t getColumnRepeats() const {
+    return columns / columnWaves / instruction->columns;
+  }
+
+  /// Returns the first operand positions that each wave works on.
+  Digits getWaveDigits() const;
+
+  /// Returns the order for the right-hand side's rows that leaves each thread
+  /// with up to `run` neighbouring columns.
+  Digits getColumnOrder(int64_t run) const;
+
+  /// Returns the result's layout, given how the operands are stored. Registers
+  /// are ordered by instruction, then column repeat, then row repeat.
+  LayoutAttr getResultLayout(SwizzleAttr lhs, SwizzleAttr rhs) const;
+};
+
+/// Returns the swizzle that makes `type` conflict-free as an operand on `chip`,
+/// with its rows stored in the order `rows`.
+SwizzleAttr getOperandSwizzle(SharedType type, llvm::ArrayRef<Digit> rows,
+                              const Chip &chip);
+
+/// Returns whether `chip` can copy an operand's tile to shared memory without
+/// going through registers.
+bool canCopyAsync(const Access &operand, const Chip &chip);
+
+} // namespace ingot::tile
+
+#endif // INGOT_DIALECT_TILE_ANALYSIS_MATRIXLAYOUT_H

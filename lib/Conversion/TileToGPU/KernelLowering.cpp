@@ -1,0 +1,299 @@
+//===- KernelLowering.cpp - Lowers kernels, control flow and maps ---------===//
+
+#include "KernelLowering.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::tile;
+
+KernelLowering::KernelLowering(gpu::GPUFuncOp source, const Chip &chip)
+    : source(source), chip(chip), builder(source.getLoc(), source),
+      vendor(chip.vendor == Vendor::AMD ? createAMDLowering(chip, builder)
+                                        : createNVIDIALowering(chip, builder)),
+      indices(source), emitter(builder, [this](const Atom *variable) {
+        Value value = indices.getValue(variable);
+        return value ? scalars.lookup(value) : variables.lookup(variable);
+      }) {}
+
+/// Checks what the passes before this one must have settled.
+static LogicalResult verifyReadyToLower(gpu::GPUFuncOp kernel,
+                                        const Chip &chip) {
+  if (failed(verifyTileProgram(kernel)))
+    return failure();
+  int64_t waves = getWaveCount(kernel);
+  if (waves * chip.waveSize > Chip::maxWorkgroupThreads)
+    return emitError(kernel.getLoc())
+           << waves << " waves are more than a workgroup on " << chip.name
+           << " can have";
+  WalkResult result = kernel.walk([&](Operation *op) -> WalkResult {
+    if (isa<StageOp, RingOp>(op) && !getSharedOffset(op->getResult(0)))
+      return op->emitOpError("has no offset; run tile-allocate-shared");
+    for (Value tile : op->getResults()) {
+      if (!isTile(tile.getType()))
+        continue;
+      LayoutAttr layout = getLayout(tile);
+      if (!layout)
+        return op->emitOpError("has no layout; run tile-assign-layouts");
+      if (countIndices(layout.getLanes()) != chip.waveSize ||
+          countIndices(layout.getWaves()) != waves)
+        return op->emitOpError() << "needs a layout for " << waves
+                                 << " waves of " << chip.waveSize << " lanes";
+      if (countIndices(layout.getRegisters()) > chip.threadRegisters)
+        return op->emitOpError() << "result does not fit the registers of "
+                                 << waves << " waves on " << chip.name;
+    }
+    return success();
+  });
+  return failure(result.wasInterrupted());
+}
+
+LogicalResult KernelLowering::run() {
+  if (failed(verifyReadyToLower(source, chip)))
+    return failure();
+  source.walk([&](ContractOp op) {
+    const MatrixInstruction *instruction =
+        chip.getInstruction(op.getLhs().getType().getElementType());
+    hasAsyncContractions |= instruction && instruction->isAsync();
+  });
+
+  constexpr unsigned globalAddressSpace = 1;
+  MLIRContext *context = builder.getContext();
+  auto types = llvm::map_to_vector(source.getArgumentTypes(), [&](Type type) {
+    return type.isIndex()
+               ? Type(builder.getI64Type())
+               : LLVM::LLVMPointerType::get(context, globalAddressSpace);
+  });
+  kernel = gpu::GPUFuncOp::create(builder, source.getName(),
+                                  builder.getFunctionType(types, {}));
+  int32_t waves = getWaveCount(source), threads = waves * chip.waveSize;
+  kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
+                  builder.getUnitAttr());
+  kernel.setKnownBlockSizeAttr(builder.getDenseI32ArrayAttr({threads, 1, 1}));
+  TileDialect::ResidentWorkgroupsAttrHelper resident(context);
+  if (resident.isAttrPresent(source))
+    resident.setAttr(kernel, resident.getAttr(source));
+
+  builder.setInsertionPointToStart(&kernel.front());
+  for (auto [from, to] :
+       llvm::zip_equal(source.getArguments(), kernel.getArguments()))
+    scalars.map(from,
+                from.getType().isIndex()
+                    ? arith::IndexCastOp::create(builder, from.getType(), to)
+                    : Value(to));
+
+  Value thread = arith::IndexCastOp::create(
+      builder, builder.getI32Type(),
+      gpu::ThreadIdOp::create(builder, gpu::Dimension::x));
+  Value waveSize = createInteger(builder, chip.waveSize);
+  auto define = [&](int64_t count, Value value, bool variesByLane) {
+    const Atom *variable =
+        indices.getContext().createVariable({0, count - 1}, 0, variesByLane);
+    variables[variable] = value;
+    return count == 1 ? IndexExpr() : IndexExpr(variable);
+  };
+  lane = define(chip.waveSize,
+                arith::RemUIOp::create(builder, thread, waveSize), true);
+  wave = define(
+      waves,
+      vendor->makeUniform(arith::DivUIOp::create(builder, thread, waveSize)),
+      false);
+
+  IntegerAttr sharedBytes =
+      TileDialect::SharedBytesAttrHelper(context).getAttr(source);
+  if (sharedBytes && sharedBytes.getInt() > 0)
+    sharedMemory = vendor->allocateShared(kernel, sharedBytes.getInt());
+  vendor->awaitEarlierKernels(kernel);
+  if (failed(lowerBlock(source.front())))
+    return failure();
+  gpu::ReturnOp::create(builder);
+  return success();
+}
+
+LogicalResult KernelLowering::lowerBlock(Block &block) {
+  for (Operation &op : block.without_terminator()) {
+    builder.setLoc(op.getLoc());
+    emitter.reset();
+    if (failed(lowerOp(op)))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult KernelLowering::lowerOp(Operation &op) {
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    return lowerLoop(loop);
+  if (auto branch = dyn_cast<scf::IfOp>(op))
+    return lowerBranch(branch);
+  if (auto contract = dyn_cast<ContractOp>(op))
+    return lowerContraction(contract);
+  if (auto copy = dyn_cast<CopyAsyncOp>(op))
+    return lowerCopy(copy);
+
+  llvm::TypeSwitch<Operation *>(&op)
+      .Case<ViewOp, SlotOp, RingOp>([](auto) {})
+      .Case([&](LoadOp op) { lowerLoad(op); })
+      .Case([&](InBoundsOp op) { lowerInBounds(op); })
+      .Case([&](StoreOp op) {
+        lowerStore(op.getTile(), op.getTarget(), op.getOrigin());
+      })
+      .Case([&](StageOp op) { lowerStore(op.getTile(), op, {}); })
+      .Case([&](CommitCopiesOp) { vendor->commitCopies(); })
+      .Case([&](AwaitCopiesOp op) { lowerAwaitCopies(op); })
+      .Case([&](AwaitContractOp op) {
+        Registers registers = tiles.at(op.getTile());
+        if (hasAsyncContractions)
+          vendor->awaitContractions(registers, op.getPending());
+        tiles[op] = std::move(registers);
+      })
+      .Case([&](BarrierOp) { vendor->barrier(hasAsyncContractions); })
+      .Case([&](MapOp op) { lowerMap(op); })
+      .Case([&](SplatOp op) {
+        tiles[op].assign(countIndices(getLayout(op).getRegisters()),
+                         scalars.lookup(op.getValue()));
+      })
+      .Case([&](affine::AffineApplyOp op) { defineIndex(op); })
+      .Default([&](Operation *op) { builder.clone(*op, scalars); });
+  return success();
+}
+
+/// Materialises an index for the scalar ops that use it as a value.
+void KernelLowering::defineIndex(Value index) {
+  IndexExpr expr = indices.getIndex(index);
+  Value value = emitter.emit(expr, IndexEmitter::getWidth(expr));
+  scalars.map(index,
+              arith::IndexCastOp::create(builder, index.getType(), value));
+}
+
+void KernelLowering::lowerMap(MapOp op) {
+  Block &body = op.getBody().front();
+  Registers results;
+  // A broadcast leaves the same inputs in many registers.
+  std::map<SmallVector<void *>, Value> computed;
+  for (int64_t index : llvm::seq(countIndices(getLayout(op).getRegisters()))) {
+    SmallVector<void *> key;
+    for (auto [argument, input] :
+         llvm::zip(body.getArguments(), op.getInputs())) {
+      scalars.map(argument, tiles.at(input)[index]);
+      key.push_back(scalars.lookup(argument).getAsOpaquePointer());
+    }
+    Value &result = computed[key];
+    if (!result) {
+      for (Operation &scalar : body.without_terminator())
+        if (index == 0 || scalar.getNumOperands() != 0)
+          builder.clone(scalar, scalars);
+      result = scalars.lookup(body.getTerminator()->getOperand(0));
+    }
+    results.push_back(result);
+  }
+  tiles[op] = std::move(results);
+}
+
+//===----------------------------------------------------------------------===//
+// Control flow
+//===----------------------------------------------------------------------===//
+
+Value KernelLowering::pack(ArrayRef<Value> scalars) {
+  if (scalars.size() == 1)
+    return scalars.front();
+  if (auto split = scalars.front().getDefiningOp<vector::ToElementsOp>();
+      split && llvm::equal(split.getResults(), scalars))
+    return split.getSource();
+  return vector::FromElementsOp::create(
+      builder, VectorType::get(scalars.size(), scalars.front().getType()),
+      scalars);
+}
+
+KernelLowering::Registers KernelLowering::unpack(Value scalarOrVector) {
+  if (!isa<VectorType>(scalarOrVector.getType()))
+    return {scalarOrVector};
+  return vector::ToElementsOp::create(builder, scalarOrVector).getResults();
+}
+
+/// Returns how many registers of a tile cross a block boundary as one vector.
+/// Keeping the vectors that loads and matrix instructions made saves copies.
+static int64_t getCarriedWidth(Value tile) {
+  ArrayRef<Digit> registers = getLayout(tile).getRegisters();
+  if (registers.empty() || getElementTypeOrSelf(tile).isInteger(1))
+    return 1;
+  int64_t width = registers.front().size;
+  bool isPair = width == 2 && getElementBytes(tile.getType()) >= 4;
+  return isPair || !llvm::isPowerOf2_64(width) ? 1
+                                               : std::min<int64_t>(width, 8);
+}
+
+/// Returns the new values that carry `values` across a block boundary.
+KernelLowering::Registers KernelLowering::flatten(ValueRange values) {
+  Registers flat;
+  for (Value value : values) {
+    if (!isTile(value.getType())) {
+      flat.push_back(scalars.lookup(value));
+      continue;
+    }
+    int64_t width = getCarriedWidth(value);
+    for (ArrayRef<Value> rest = tiles.at(value); !rest.empty();
+         rest = rest.drop_front(width))
+      flat.push_back(pack(rest.take_front(width)));
+  }
+  return flat;
+}
+
+void KernelLowering::unflatten(ValueRange values, ValueRange flat) {
+  auto next = flat.begin();
+  for (Value value : values) {
+    if (!isTile(value.getType())) {
+      scalars.map(value, *next++);
+      continue;
+    }
+    Registers &registers = tiles[value];
+    while (std::ssize(registers) <
+           countIndices(getLayout(value).getRegisters()))
+      registers.append(unpack(*next++));
+  }
+}
+
+LogicalResult KernelLowering::lowerLoop(scf::ForOp op) {
+  IndexExpr count = indices.getTripCount(op);
+  unsigned bits = IndexEmitter::getWidth(count);
+  Value zero = emitter.emit(0, bits), one = emitter.emit(1, bits);
+  Value end = emitter.emit(count, bits);
+  auto loop = scf::ForOp::create(builder, zero, end, one,
+                                 flatten(op.getInits()), [](auto &&...) {});
+  builder.setInsertionPointToStart(loop.getBody());
+  emitter.reset();
+  variables[indices.getCounter(op)] = loop.getInductionVar();
+  defineIndex(op.getInductionVar());
+  unflatten(op.getRegionIterArgs(), loop.getRegionIterArgs());
+  if (failed(lowerBlock(*op.getBody())))
+    return failure();
+  scf::YieldOp::create(builder, flatten(op.getYieldedValues()));
+  builder.setInsertionPointAfter(loop);
+  unflatten(op.getResults(), loop.getResults());
+  return success();
+}
+
+LogicalResult KernelLowering::lowerBranch(scf::IfOp op) {
+  // The result types are known only once a side has been lowered.
+  OperationState state(op.getLoc(), scf::IfOp::getOperationName(),
+                       scalars.lookup(op.getCondition()), {});
+  {
+    OpBuilder::InsertionGuard guard(builder);
+    for (Region &side : op->getRegions()) {
+      Region *lowered = state.addRegion();
+      if (side.empty())
+        continue;
+      builder.createBlock(lowered);
+      if (failed(lowerBlock(side.front())))
+        return failure();
+      auto yield = scf::YieldOp::create(
+          builder, flatten(side.front().getTerminator()->getOperands()));
+      state.types = llvm::to_vector<4>(yield.getOperandTypes());
+    }
+  }
+  unflatten(op.getResults(),
+            builder.insert(Operation::create(state))->getResults());
+  return success();
+}

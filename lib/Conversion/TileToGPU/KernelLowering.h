@@ -1,0 +1,83 @@
+//===- KernelLowering.h - Turns a tile program into one thread's program --===//
+
+#ifndef INGOT_LIB_CONVERSION_TILETOGPU_KERNELLOWERING_H
+#define INGOT_LIB_CONVERSION_TILETOGPU_KERNELLOWERING_H
+
+#include "IndexEmitter.h"
+#include "ingot/Dialect/Tile/Analysis/MatrixLayout.h"
+#include "ingot/Target/VendorLowering.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace ingot {
+
+/// Builds the gpu.func that each thread of a tile kernel runs. A tile becomes
+/// one scalar for each register of its layout. Views, slots and most index
+/// arithmetic emit nothing: they are folded into the accesses that use them.
+class KernelLowering {
+public:
+  KernelLowering(mlir::gpu::GPUFuncOp source, const Chip &chip);
+
+  /// Inserts the new kernel before the source, which stays as it is.
+  mlir::LogicalResult run();
+
+private:
+  using Registers = llvm::SmallVector<mlir::Value>;
+
+  /// Registers whose elements are neighbours in memory.
+  struct Vector {
+    llvm::SmallVector<unsigned, 8> registers;
+    tile::ElementAddress address;
+  };
+
+  // KernelLowering.cpp
+  mlir::LogicalResult lowerBlock(mlir::Block &block);
+  mlir::LogicalResult lowerOp(mlir::Operation &op);
+  mlir::LogicalResult lowerLoop(mlir::scf::ForOp op);
+  mlir::LogicalResult lowerBranch(mlir::scf::IfOp op);
+  void lowerMap(tile::MapOp op);
+  void defineIndex(mlir::Value index);
+  Registers flatten(mlir::ValueRange values);
+  void unflatten(mlir::ValueRange values, mlir::ValueRange flat);
+  mlir::Value pack(llvm::ArrayRef<mlir::Value> scalars);
+  Registers unpack(mlir::Value scalarOrVector);
+
+  // LowerMemory.cpp
+  void lowerLoad(tile::LoadOp op);
+  void lowerInBounds(tile::InBoundsOp op);
+  void lowerStore(mlir::Value tile, mlir::Value memory,
+                  mlir::ValueRange origin);
+  mlir::LogicalResult lowerCopy(tile::CopyAsyncOp op);
+  void lowerAwaitCopies(tile::AwaitCopiesOp op);
+  std::vector<Vector> vectorize(mlir::Value tile, const tile::Access &access);
+  GlobalAddress emitGlobalAddress(const tile::Access &access,
+                                  const tile::ElementAddress &address);
+  mlir::Value emitSharedPointer(mlir::Value memory,
+                                const tile::IndexExpr &offset);
+  mlir::Value loadShared(mlir::Type type, mlir::Value memory,
+                         const tile::ElementAddress &address);
+
+  // LowerContraction.cpp
+  mlir::LogicalResult lowerContraction(tile::ContractOp op);
+  void contractInRegisters(tile::ContractOp op, const tile::MatrixPlan &plan,
+                           llvm::MutableArrayRef<mlir::Value> accumulator);
+
+  mlir::gpu::GPUFuncOp source, kernel;
+  const Chip &chip;
+  mlir::ImplicitLocOpBuilder builder;
+  std::unique_ptr<VendorLowering> vendor;
+  tile::IndexAnalysis indices;
+  IndexEmitter emitter;
+
+  tile::IndexExpr lane, wave;
+  mlir::Value sharedMemory;
+  bool hasAsyncContractions = false;
+
+  /// What the source's scalars and buffers, tiles and variables became.
+  mlir::IRMapping scalars;
+  llvm::DenseMap<mlir::Value, Registers> tiles;
+  llvm::DenseMap<const tile::Atom *, mlir::Value> variables;
+};
+
+} // namespace ingot
+
+#endif // INGOT_LIB_CONVERSION_TILETOGPU_KERNELLOWERING_H

@@ -1,0 +1,112 @@
+//===- LowerContraction.cpp - Lowers tile.contract to matrix instructions -===//
+
+#include "KernelLowering.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::tile;
+
+LogicalResult KernelLowering::lowerContraction(ContractOp op) {
+  FailureOr<MatrixPlan> plan = MatrixPlan::get(op, chip);
+  if (failed(plan))
+    return failure();
+  SharedType lhs = op.getLhs().getType(), rhs = op.getRhs().getType();
+  auto hasOperandSwizzle = [&](SharedType type) {
+    return type.getSwizzle() &&
+           type.getSwizzle() ==
+               getOperandSwizzle(type, type.getSwizzle().getRows(), chip);
+  };
+  if (!hasOperandSwizzle(lhs) || !hasOperandSwizzle(rhs) ||
+      getLayout(op) !=
+          plan->getResultLayout(lhs.getSwizzle(), rhs.getSwizzle()))
+    return op.emitOpError()
+           << "has layouts that " << chip.name
+           << " cannot use; let tile-assign-layouts choose them";
+
+  Registers accumulator = tiles.at(op.getAccumulator());
+  if (plan->instruction->isAsync()) {
+    // The waves that issue an instruction together all name its first row.
+    int64_t together = plan->instruction->waves;
+    auto first =
+        toCoordinates(plan->getWaveDigits(), wave / together * together, 2);
+    auto getOperand = [&](Value memory, const IndexExpr &position) {
+      auto type = cast<SharedType>(memory.getType());
+      return SharedOperand{
+          emitSharedPointer(memory,
+                            indices.getSlotOffset(memory) +
+                                position * type.getSwizzle().getPanel()),
+          type};
+    };
+    SharedOperand left = getOperand(op.getLhs(), first[0]);
+    vendor->startContraction(left, getOperand(op.getRhs(), first[1]),
+                             plan->columns / plan->columnWaves, accumulator);
+    if (!op.getAsync())
+      vendor->awaitContractions(accumulator, 0);
+  } else {
+    contractInRegisters(op, *plan, accumulator);
+  }
+  tiles[op] = std::move(accumulator);
+  return success();
+}
+
+/// Each lane reads a whole chunk of a row and feeds it to several instructions.
+/// That permutes the depth, which a sum allows as both operands do the same.
+void KernelLowering::contractInRegisters(ContractOp op, const MatrixPlan &plan,
+                                         MutableArrayRef<Value> accumulator) {
+  const MatrixInstruction &instruction = *plan.instruction;
+  Type element = op.getLhs().getType().getElementType();
+  int64_t chunk = getChunkElements(op.getLhs().getType());
+  int64_t shares = instruction.getDepthShares();
+  int64_t perInstruction = instruction.depth / shares;
+  int64_t run = std::max(perInstruction, std::gcd(chunk, plan.depth / shares));
+  int64_t width = std::min(run, chunk);
+  Type readType = width == 1 ? element : VectorType::get(width, element);
+  auto ofWave = toCoordinates(plan.getWaveDigits(), wave, 2);
+
+  // Returns, for each repeat, the lane's run of the operand from `start` on.
+  auto read = [&](unsigned side, int64_t start) {
+    Value memory = op->getOperand(side);
+    auto ofLane = toCoordinates(
+        side ? instruction.rhsLanes : instruction.lhsLanes, lane, 2);
+    int64_t step = side ? instruction.columns : instruction.rows;
+    SmallVector<Registers> repeats(side ? plan.getColumnRepeats()
+                                        : plan.getRowRepeats());
+    for (auto [repeat, registers] : llvm::enumerate(repeats)) {
+      for (int64_t part = 0; part < run; part += width) {
+        IndexExpr offset =
+            getSwizzledOffset(cast<SharedType>(memory.getType()),
+                              ofWave[side] + ofLane[0] + repeat * step,
+                              ofLane[1] * run + start + part);
+        registers.append(unpack(loadShared(
+            readType, memory, {offset + indices.getSlotOffset(memory)})));
+      }
+    }
+    return repeats;
+  };
+
+  int64_t perResult = countIndices(instruction.resultRegisters);
+  Registers results;
+  for (size_t first = 0; first < accumulator.size(); first += perResult)
+    results.push_back(pack(accumulator.slice(first, perResult)));
+
+  for (int64_t start = 0; start < plan.depth; start += run * shares) {
+    SmallVector<Registers> rows = read(0, start), columns = read(1, start);
+    for (int64_t part = 0; part < run; part += perInstruction) {
+      auto select = [&](ArrayRef<Value> registers) {
+        return pack(registers.slice(part, perInstruction));
+      };
+      auto lefts = llvm::map_to_vector(rows, select);
+      auto rights = llvm::map_to_vector(columns, select);
+      for (auto [index, result] : llvm::enumerate(results)) {
+        Value left = lefts[index / rights.size()];
+        Value right = rights[index % rights.size()];
+        result = instruction.kind == MatrixInstruction::Kind::FMA
+                     ? LLVM::FMAOp::create(builder, left, right, result)
+                     : vendor->multiply(instruction, left, right, result);
+      }
+    }
+  }
+  for (auto [index, result] : llvm::enumerate(results))
+    llvm::copy(unpack(result), &accumulator[index * perResult]);
+}

@@ -1,0 +1,235 @@
+//===- LowerMemory.cpp - Lowers loads, stores and copies of tiles ---------===//
+
+#include "KernelLowering.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::tile;
+
+static ArrayRef<int64_t> getShape(Value shaped) {
+  return cast<ShapedType>(shaped.getType()).getShape();
+}
+
+static bool isNeverInBounds(const ElementAddress &address) {
+  return llvm::any_of(address.bounds, std::mem_fn(&Bound::neverHolds));
+}
+
+/// Returns the register digits that hold a thread's run of neighbours along
+/// `dim`, as pairs of a size and the distance between their registers.
+static SmallVector<std::pair<int64_t, int64_t>>
+findRun(ArrayRef<Digit> registers, unsigned dim) {
+  SmallVector<std::pair<int64_t, int64_t>> run;
+  for (int64_t length = 1;;) {
+    const Digit *next = llvm::find_if(registers, [&](Digit digit) {
+      return digit.dim == dim && digit.stride == length && digit.size > 1;
+    });
+    if (next == registers.end())
+      return run;
+    run.push_back({next->size, countIndices({registers.begin(), next})});
+    length *= next->size;
+  }
+}
+
+/// Groups a thread's registers into the widest accesses that memory allows.
+std::vector<KernelLowering::Vector>
+KernelLowering::vectorize(Value tile, const Access &access) {
+  LayoutAttr layout = getLayout(tile);
+  unsigned rank = getShape(tile).size(), vectorDim = 0;
+  // How far each element's register is from the first one's.
+  SmallVector<int64_t> distances = {0};
+  for (unsigned dim = 0; dim < rank; ++dim) {
+    SmallVector<int64_t> run = {0};
+    for (auto [size, distance] : findRun(layout.getRegisters(), dim))
+      for (int64_t index = run.size(), length = index; index < length * size;
+           ++index)
+        run.push_back(run[index - length] + distance);
+    if (run.size() > 1)
+      run.truncate(std::gcd(run.size(), access.getVectorWidth(dim)));
+    if (run.size() > distances.size())
+      std::tie(distances, vectorDim) = std::pair(run, dim);
+  }
+
+  auto ofLane = toCoordinates(layout.getLanes(), lane, rank);
+  auto ofWave = toCoordinates(layout.getWaves(), wave, rank);
+  std::vector<Vector> vectors;
+  for (int64_t first : llvm::seq(countIndices(layout.getRegisters()))) {
+    auto ofRegister = toCoordinates(layout.getRegisters(), first, rank);
+    if (ofRegister[vectorDim] % distances.size() != 0)
+      continue;
+    SmallVector<IndexExpr> coordinates;
+    for (unsigned dim = 0; dim < rank; ++dim)
+      coordinates.push_back(ofLane[dim] + ofWave[dim] + ofRegister[dim]);
+    Vector &vector = vectors.emplace_back();
+    vector.address = access.locate(coordinates);
+    for (int64_t distance : distances)
+      vector.registers.push_back(first + distance);
+  }
+  return vectors;
+}
+
+GlobalAddress KernelLowering::emitGlobalAddress(const Access &access,
+                                                const ElementAddress &address) {
+  IndexExpr bytes =
+      address.offset * getElementBytes(access.getRoot().getType());
+  IndexExpr loop = bytes.filter([](IndexExpr::Term term) {
+    return term.atom->loopDepth > 0 && !term.atom->variesByLane;
+  });
+  unsigned bits = access.getRootBytes() <= INT32_MAX ? 32 : 64;
+  if (!loop.getRange().isWithin(0, INT32_MAX) ||
+      !(bytes - loop).getRange().isWithin(0, INT32_MAX))
+    loop = 0;
+  // A sum may wrap on its way to a valid offset, but a part of it may not.
+  IndexExpr thread = bytes - loop - bytes.getConstant();
+  if (IndexEmitter::getWidth(thread) > bits)
+    thread = bytes - loop;
+
+  return {scalars.lookup(access.getRoot()), emitter.emit(thread, bits),
+          loop == 0 ? Value() : emitter.emit(loop, bits),
+          (bytes - loop - thread).getConstant(),
+          emitter.emitMask(address.bounds)};
+}
+
+Value KernelLowering::emitSharedPointer(Value memory, const IndexExpr &offset) {
+  IndexExpr bytes = offset * getElementBytes(memory.getType()) +
+                    *getSharedOffset(getRootMemory(memory));
+  // The constant goes last, where it can become the instruction's immediate.
+  Value pointer = advance(builder, sharedMemory,
+                          emitter.emit(bytes - bytes.getConstant(), 32));
+  return advance(builder, pointer, builder.getIndexAttr(bytes.getConstant()));
+}
+
+Value KernelLowering::loadShared(Type type, Value memory,
+                                 const ElementAddress &address) {
+  Value mask = emitter.emitMask(address.bounds);
+  Value pointer = emitSharedPointer(memory, address.offset);
+  return loadIf(builder, mask, type, pointer,
+                mask ? emitSharedPointer(memory, 0) : nullptr,
+                [&](Operation *load) { vendor->annotateSharedAccess(load); });
+}
+
+void KernelLowering::lowerLoad(LoadOp op) {
+  Access access =
+      indices.getAccess(op.getSource(), op.getOrigin(), getShape(op));
+  Type element = op.getType().getElementType();
+  Registers result(countIndices(getLayout(op).getRegisters()));
+  // A broadcast reads the same address for many registers.
+  std::map<ElementAddress, Registers> loaded;
+  for (const auto &[registers, address] : vectorize(op, access)) {
+    Registers &values = loaded[address];
+    if (values.empty()) {
+      Type type = registers.size() == 1
+                      ? element
+                      : VectorType::get(registers.size(), element);
+      if (isNeverInBounds(address))
+        values.assign(
+            registers.size(),
+            arith::ConstantOp::create(builder, builder.getZeroAttr(element)));
+      else if (access.isShared())
+        values = unpack(loadShared(type, access.getRoot(), address));
+      else
+        values = unpack(vendor->load(type, emitGlobalAddress(access, address)));
+    }
+    for (auto [index, value] : llvm::zip_equal(registers, values))
+      result[index] = value;
+  }
+  tiles[op] = std::move(result);
+}
+
+void KernelLowering::lowerInBounds(InBoundsOp op) {
+  Access access =
+      indices.getAccess(op.getSource(), op.getOrigin(), getShape(op));
+  Registers result(countIndices(getLayout(op).getRegisters()));
+  for (const auto &[registers, address] : vectorize(op, access)) {
+    Value mask = emitter.emitMask(address.bounds);
+    for (unsigned index : registers)
+      result[index] = mask ? mask : createInteger(builder, 1, 1);
+  }
+  tiles[op] = std::move(result);
+}
+
+/// Returns zero for one of each set of indices that hold the same elements.
+static IndexExpr getReplica(ArrayRef<Digit> digits, const IndexExpr &index) {
+  Digits replicated;
+  for (const Digit &digit : digits)
+    replicated.push_back({0, digit.size, digit.stride == 0});
+  return toCoordinates(replicated, index, 1).front();
+}
+
+void KernelLowering::lowerStore(Value tile, Value memory, ValueRange origin) {
+  Access access = indices.getAccess(memory, origin, getShape(tile));
+  LayoutAttr layout = getLayout(tile);
+  Bound isFirstReplica = {getReplica(layout.getLanes(), lane) +
+                              getReplica(layout.getWaves(), wave),
+                          1};
+  for (auto &[registers, address] : vectorize(tile, access)) {
+    if (isNeverInBounds(address))
+      continue;
+    if (!isFirstReplica.alwaysHolds())
+      address.bounds.push_back(isFirstReplica);
+    Value value = pack(llvm::map_to_vector(
+        registers, [&](unsigned index) { return tiles.at(tile)[index]; }));
+    if (!access.isShared()) {
+      vendor->store(value, emitGlobalAddress(access, address));
+      continue;
+    }
+    Value pointer = emitSharedPointer(memory, address.offset);
+    emitIf(builder, emitter.emitMask(address.bounds), [&] {
+      vendor->annotateSharedAccess(LLVM::StoreOp::create(
+          builder, value, pointer, getSizeInBytes(value.getType())));
+    });
+  }
+}
+
+/// Threads take the target's vectors in the order of their addresses, and work
+/// out which element belongs there, since AMD's copy cannot scatter.
+LogicalResult KernelLowering::lowerCopy(CopyAsyncOp op) {
+  SharedType type = op.getTarget().getType();
+  Access access =
+      indices.getAccess(op.getSource(), op.getOrigin(), type.getShape());
+  if (!type.getSwizzle() || !canCopyAsync(access, chip))
+    return op.emitOpError() << "is not a copy of a matrix operand that "
+                            << chip.name << " can do";
+  int64_t width = access.getVectorWidth(1), waves = getWaveCount(source);
+  int64_t perWave = width * chip.waveSize,
+          steps = type.getNumElements() / perWave;
+  IndexExpr slot = indices.getSlotOffset(op.getTarget());
+
+  Value needed = op.getNeeded() && vendor->hasCopyGroups()
+                     ? scalars.lookup(op.getNeeded())
+                     : nullptr;
+  emitIf(builder, needed, [&] {
+    for (int64_t first = 0; first < steps; first += waves) {
+      IndexExpr waveOffset = (wave + first) * perWave;
+      IndexExpr offset = waveOffset + lane * width;
+      GlobalAddress from = emitGlobalAddress(
+          access, access.locate(getSwizzledCoordinates(type, offset)));
+      Value waveTarget = emitSharedPointer(op.getTarget(), slot + waveOffset);
+      Value laneTarget = emitSharedPointer(op.getTarget(), slot + offset);
+      Value hasWork = first + waves > steps
+                          ? emitter.emitMask(Bound{wave, steps - first})
+                          : nullptr;
+      emitIf(builder, hasWork, [&] {
+        vendor->copyAsync(from, waveTarget, laneTarget,
+                          width * getElementBytes(type));
+      });
+    }
+  });
+  return success();
+}
+
+void KernelLowering::lowerAwaitCopies(AwaitCopiesOp op) {
+  // A loop commits one group in each iteration. Counting too few is safe.
+  int64_t copiesPerGroup = 0;
+  if (llvm::hasSingleElement(op->getBlock()->getOps<CommitCopiesOp>())) {
+    for (CopyAsyncOp copy : op->getBlock()->getOps<CopyAsyncOp>()) {
+      SharedType type = copy.getTarget().getType();
+      int64_t width =
+          indices.getAccess(copy.getSource(), copy.getOrigin(), type.getShape())
+              .getVectorWidth(type.getRank() - 1);
+      copiesPerGroup += type.getNumElements() /
+                        (width * chip.waveSize * getWaveCount(source));
+    }
+  }
+  vendor->awaitCopies(op.getPending(), copiesPerGroup);
+}

@@ -1,0 +1,256 @@
+//===- AssignLayouts.cpp - Distributes tiles over threads -----------------===//
+
+#include "ingot/Dialect/Tile/Analysis/Access.h"
+#include "ingot/Dialect/Tile/Analysis/MatrixLayout.h"
+#include "ingot/Dialect/Tile/Transforms/Passes.h"
+#include "llvm/ADT/EquivalenceClasses.h"
+
+namespace ingot::tile {
+#define GEN_PASS_DEF_ASSIGNLAYOUTSPASS
+#include "ingot/Dialect/Tile/Transforms/Passes.h.inc"
+} // namespace ingot::tile
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::tile;
+
+namespace {
+
+/// Tiles that must share a layout, and what the choice depends on.
+struct Group {
+  SmallVector<Value> tiles;
+  SmallVector<ContractOp> contractions;
+  /// Stores come first, since they suffer most from a poor layout.
+  SmallVector<Access, 1> globalAccesses;
+  /// The stages and rings that the tiles are written to.
+  SmallVector<Value> sharedTargets;
+
+  RankedTensorType getType() const {
+    return cast<RankedTensorType>(tiles.front().getType());
+  }
+};
+
+class LayoutAssigner {
+public:
+  LayoutAssigner(gpu::GPUFuncOp kernel, const Chip &chip)
+      : kernel(kernel), chip(chip), indices(kernel) {}
+
+  LogicalResult run();
+
+private:
+  void findGroups();
+  FailureOr<LayoutAttr> chooseMatrixLayout(const Group &group);
+  LayoutAttr chooseCoalescedLayout(const Group &group);
+  SwizzleAttr swizzleOperand(Value operand, ArrayRef<Digit> rows);
+
+  gpu::GPUFuncOp kernel;
+  const Chip &chip;
+  IndexAnalysis indices;
+  llvm::MapVector<Value, Group> groups;
+  /// How many operands of contractions each stage or ring is.
+  DenseMap<Value, int> operandUses;
+};
+
+} // namespace
+
+void LayoutAssigner::findGroups() {
+  llvm::EquivalenceClasses<Value> classes;
+  SmallVector<Value> tiles;
+  auto unite = [&](ValueRange values) {
+    auto members = llvm::make_filter_range(
+        values, [](Value value) { return isTile(value.getType()); });
+    for (Value value : members) {
+      if (!classes.contains(value))
+        tiles.push_back(value);
+      classes.unionSets(*members.begin(), value);
+    }
+  };
+  kernel.walk([&](Operation *op) {
+    if (auto loop = dyn_cast<scf::ForOp>(op)) {
+      for (auto [init, carried, yielded, result] :
+           llvm::zip_equal(loop.getInits(), loop.getRegionIterArgs(),
+                           loop.getYieldedValues(), loop.getResults()))
+        unite({init, carried, yielded, result});
+    } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
+      for (OpResult result : branch.getResults())
+        unite({result, branch.thenYield().getOperand(result.getResultNumber()),
+               branch.elseYield().getOperand(result.getResultNumber())});
+    } else if (op->getNumResults() == 1) {
+      SmallVector<Value> values(op->getOperands());
+      values.push_back(op->getResult(0));
+      unite(values);
+    }
+  });
+
+  auto getGroup = [&](Value tile) -> Group & {
+    return groups[classes.getOrInsertLeaderValue(tile)];
+  };
+  for (Value tile : tiles)
+    getGroup(tile).tiles.push_back(tile);
+  auto addAccess = [&](Value tile, Value memory, ValueRange origin) {
+    Group &group = getGroup(tile);
+    Access access =
+        indices.getAccess(memory, origin, group.getType().getShape());
+    if (!access.isShared())
+      group.globalAccesses.push_back(access);
+    return access;
+  };
+  kernel.walk([&](StoreOp op) {
+    Access access = addAccess(op.getTile(), op.getTarget(), op.getOrigin());
+    if (access.isShared())
+      getGroup(op.getTile()).sharedTargets.push_back(access.getRoot());
+  });
+  kernel.walk(
+      [&](LoadOp op) { addAccess(op, op.getSource(), op.getOrigin()); });
+  kernel.walk(
+      [&](StageOp op) { getGroup(op.getTile()).sharedTargets.push_back(op); });
+  kernel.walk([&](ContractOp op) {
+    getGroup(op).contractions.push_back(op);
+    ++operandUses[getRootMemory(op.getLhs())];
+    ++operandUses[getRootMemory(op.getRhs())];
+  });
+}
+
+/// Gives the memory behind `operand` a swizzle, unless it has one.
+SwizzleAttr LayoutAssigner::swizzleOperand(Value operand,
+                                           ArrayRef<Digit> rows) {
+  Value root = getRootMemory(operand);
+  auto type = cast<SharedType>(root.getType());
+  if (type.getSwizzle())
+    return type.getSwizzle();
+  SwizzleAttr swizzle = getOperandSwizzle(type, rows, chip);
+  root.setType(SharedType::get(type.getContext(), type.getShape(),
+                               type.getElementType(), swizzle));
+  for (Operation *user : root.getUsers())
+    if (isa<SlotOp>(user))
+      user->getResult(0).setType(getSlotType(root.getType()));
+  return swizzle;
+}
+
+FailureOr<LayoutAttr> LayoutAssigner::chooseMatrixLayout(const Group &group) {
+  int64_t run = 1;
+  for (const Access &access : group.globalAccesses)
+    run = std::max(run, access.getVectorWidth(1));
+  for (Value target : group.sharedTargets)
+    run = std::max(run, getChunkElements(target.getType()));
+  // An operand that others use too cannot be reordered to suit this group.
+  for (ContractOp op : group.contractions)
+    if (operandUses[getRootMemory(op.getRhs())] > 1)
+      run = 1;
+
+  LayoutAttr common;
+  for (ContractOp op : group.contractions) {
+    FailureOr<MatrixPlan> plan = MatrixPlan::get(op, chip);
+    if (failed(plan))
+      return failure();
+    SwizzleAttr lhs = swizzleOperand(op.getLhs(), Digit{0, plan->rows, 1});
+    SwizzleAttr rhs = swizzleOperand(op.getRhs(), plan->getColumnOrder(run));
+    LayoutAttr layout = plan->getResultLayout(lhs, rhs);
+    if (!layout || (common && layout != common))
+      return op.emitOpError("result meets a tile of another layout; pass one "
+                            "of them through tile.stage");
+    common = layout;
+  }
+  return common;
+}
+
+/// Returns the dimensions of a tile from the closest in memory to the farthest.
+static SmallVector<unsigned> getMemoryOrder(const Access *access,
+                                            unsigned rank) {
+  auto order = llvm::to_vector(llvm::reverse(llvm::seq(rank)));
+  if (access)
+    std::ranges::sort(order, {}, [&](unsigned dim) {
+      // Wrapping around puts broadcast dimensions last.
+      return std::pair(uint64_t(access->getTypicalStride(dim) - 1), rank - dim);
+    });
+  return order;
+}
+
+LayoutAttr LayoutAssigner::chooseCoalescedLayout(const Group &group) {
+  RankedTensorType type = group.getType();
+  unsigned rank = type.getRank(), last = rank - 1;
+  int64_t waves = getWaveCount(kernel);
+  // No run may be so long that threads go idle.
+  int64_t budget = llvm::bit_floor(
+      std::max<uint64_t>(type.getNumElements() / (waves * chip.waveSize), 1));
+
+  // Follow the access that touches the most memory: the least broadcast one.
+  auto countMovingDims = [&](const Access &access) {
+    return llvm::count_if(llvm::seq(rank), [&](unsigned dim) {
+      return access.getTypicalStride(dim) != 0;
+    });
+  };
+  const Access *access = group.globalAccesses.empty()
+                             ? nullptr
+                             : &*std::ranges::max_element(group.globalAccesses,
+                                                          {}, countMovingDims);
+  SmallVector<unsigned> order = getMemoryOrder(access, rank);
+  int64_t width = access ? 1 : getChunkElements(type);
+  for (const Access &other : group.globalAccesses)
+    width = std::max(width, other.getVectorWidth(order.front()));
+
+  DigitAllocator allocator(type.getShape());
+  Digits registers, lanes, waveDigits;
+  const Value *operand = llvm::find_if(group.sharedTargets, [&](Value target) {
+    return operandUses.contains(target);
+  });
+  if (access && rank == 2 && operand != group.sharedTargets.end() &&
+      (order.front() != last || width == 1)) {
+    // A matrix operand that cannot be loaded in chunks of a row. If its rows
+    // lie close together, each thread gathers whole chunks instead.
+    constexpr int64_t sectorBytes = 32;
+    if (access->getTypicalStride(0) * getElementBytes(type) <= sectorBytes) {
+      int64_t chunk = getChunkElements(operand->getType());
+      int64_t rows = std::min(width, std::max<int64_t>(budget / chunk, 1));
+      budget /= allocator.take(registers, 0, rows);
+      allocator.take(registers, last, std::min(chunk, budget));
+      // Rows a power of two apart would be written to the same banks.
+      order = rows > 1 ? SmallVector{last, 0u} : SmallVector{0u, last};
+      width = 1;
+    }
+  }
+  allocator.take(registers, order.front(), std::min(width, budget));
+  allocator.spread(lanes, order, chip.waveSize);
+  allocator.spread(waveDigits, order, waves);
+  allocator.takeRest(registers, order);
+  return LayoutAttr::get(kernel.getContext(), registers, lanes, waveDigits);
+}
+
+LogicalResult LayoutAssigner::run() {
+  findGroups();
+  for (Group &group : llvm::make_second_range(groups)) {
+    LayoutAttr layout;
+    if (!group.contractions.empty()) {
+      FailureOr<LayoutAttr> required = chooseMatrixLayout(group);
+      if (failed(required))
+        return failure();
+      layout = *required;
+    }
+    for (Value tile : group.tiles) {
+      LayoutAttr written = getLayout(tile);
+      if (written && layout && written != layout)
+        return emitError(tile.getLoc()) << "tile must have layout " << layout;
+      layout = layout ? layout : written;
+    }
+    if (!layout)
+      layout = chooseCoalescedLayout(group);
+    for (Value tile : group.tiles)
+      tile.setType(
+          cast<RankedTensorType>(tile.getType()).cloneWithEncoding(layout));
+  }
+  return success();
+}
+
+namespace {
+struct AssignLayoutsPass
+    : tile::impl::AssignLayoutsPassBase<AssignLayoutsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    const Chip *chip = lookupChip(chipName, getOperation());
+    if (!chip || failed(verifyTileProgram(getOperation())) ||
+        failed(LayoutAssigner(getOperation(), *chip).run()))
+      signalPassFailure();
+  }
+};
+} // namespace

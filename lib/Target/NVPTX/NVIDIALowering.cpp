@@ -1,0 +1,267 @@
+//===- NVIDIALowering.cpp - Hopper's matrix, copy and sync instructions ---===//
+
+#include "ingot/Target/VendorLowering.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace ingot;
+
+namespace {
+
+/// How PTX holds the bytes of one load or store in registers.
+struct RegisterPack {
+  RegisterPack(Builder &builder, int64_t bytes)
+      : count(llvm::divideCeil(bytes, 4)),
+        bits(std::min<int64_t>(bytes, 4) * 8),
+        type(builder.getIntegerType(std::max<int64_t>(bits, 16))),
+        constraint(bits == 32 ? "r" : "h") {}
+
+  std::string getSuffix() const {
+    return count > 1 ? llvm::formatv("v{0}.b32", count).str()
+                     : llvm::formatv("b{0}", bits).str();
+  }
+
+  std::string getOperandList() const {
+    auto names = llvm::map_range(llvm::seq(count), [](int64_t index) {
+      return "$" + std::to_string(index);
+    });
+    return "{" + llvm::join(names, ", ") + "}";
+  }
+
+  int64_t count, bits;
+  Type type;
+  StringRef constraint;
+};
+
+class NVIDIALowering : public VendorLowering {
+public:
+  using VendorLowering::VendorLowering;
+
+  Value allocateShared(gpu::GPUFuncOp kernel, int64_t bytes) override {
+    // Static shared memory ends at 48 KiB.
+    kernel->setAttr("tile.dynamic_shared_bytes",
+                    builder.getI64IntegerAttr(bytes));
+    return declareSharedArray(builder, kernel, 0);
+  }
+
+  void awaitEarlierKernels(gpu::GPUFuncOp kernel) override {
+    kernel->setAttr("tile.overlaps_previous", builder.getUnitAttr());
+    NVVM::GriddepcontrolOp::create(builder, NVVM::GridDepActionKind::wait);
+    NVVM::GriddepcontrolOp::create(builder,
+                                   NVVM::GridDepActionKind::launch_dependents);
+  }
+
+  Value makeUniform(Value value) override {
+    return NVVM::ShflOp::create(
+        builder, value.getType(), createInteger(builder, -1), value,
+        createInteger(builder, 0), createInteger(builder, chip.waveSize - 1),
+        NVVM::ShflKind::idx, nullptr);
+  }
+
+  // LLVM has no predicated load or store, and a branch around each would keep
+  // them from being issued together.
+
+  Value load(Type type, const GlobalAddress &address) override {
+    Value pointer = getPointer(address);
+    if (!address.mask)
+      return LLVM::LoadOp::create(builder, type, pointer, getSizeInBytes(type));
+    RegisterPack pack(builder, getSizeInBytes(type));
+    SmallVector<Value> words(
+        pack.count,
+        createInteger(builder, 0, pack.type.getIntOrFloatBitWidth()));
+    updateWithAssembly(
+        llvm::formatv("@${0} ld.global.{1} {2}, [${3}];", pack.count,
+                      pack.getSuffix(), pack.getOperandList(), pack.count + 1),
+        words, pack.constraint, {address.mask, pointer}, {"b", "l"});
+    Value bits = words.front();
+    if (pack.count > 1)
+      bits = vector::FromElementsOp::create(
+          builder, VectorType::get(pack.count, pack.type), words);
+    else if (pack.bits == 8)
+      bits = arith::TruncIOp::create(builder, builder.getI8Type(), bits);
+    return builder.createOrFold<LLVM::BitcastOp>(type, bits);
+  }
+
+  void store(Value value, const GlobalAddress &address) override {
+    Value pointer = getPointer(address);
+    int64_t bytes = getSizeInBytes(value.getType());
+    if (!address.mask) {
+      LLVM::StoreOp::create(builder, value, pointer, bytes);
+      return;
+    }
+    RegisterPack pack(builder, bytes);
+    SmallVector<Value> operands;
+    if (pack.count > 1) {
+      Value words = builder.createOrFold<LLVM::BitcastOp>(
+          VectorType::get(pack.count, pack.type), value);
+      operands = vector::ToElementsOp::create(builder, words).getResults();
+    } else {
+      operands = {builder.createOrFold<LLVM::BitcastOp>(
+          builder.getIntegerType(pack.bits), value)};
+      if (pack.bits == 8)
+        operands[0] = arith::ExtUIOp::create(builder, pack.type, operands[0]);
+    }
+    operands.append({address.mask, pointer});
+    SmallVector<StringRef> constraints(pack.count, pack.constraint);
+    emitAssembly(llvm::formatv("@${0} st.global.{1} [${2}], {3};", pack.count,
+                               pack.getSuffix(), pack.count + 1,
+                               pack.getOperandList()),
+                 {}, operands, llvm::join(constraints, ",") + ",b,l");
+  }
+
+  void copyAsync(const GlobalAddress &source, Value waveTarget,
+                 Value laneTarget, int64_t bytes) override {
+    Value bytesToRead;
+    if (source.mask)
+      bytesToRead = arith::SelectOp::create(builder, source.mask,
+                                            createInteger(builder, bytes),
+                                            createInteger(builder, 0));
+    // Only whole chunks can bypass the first-level cache.
+    NVVM::CpAsyncOp::create(builder, laneTarget, getPointer(source), bytes,
+                            bytes == tile::chunkBytes
+                                ? NVVM::LoadCacheModifierKind::CG
+                                : NVVM::LoadCacheModifierKind::CA,
+                            bytesToRead);
+  }
+
+  bool hasCopyGroups() const override { return true; }
+
+  void commitCopies() override { NVVM::CpAsyncCommitGroupOp::create(builder); }
+
+  void awaitCopies(int64_t pendingGroups, int64_t) override {
+    NVVM::CpAsyncWaitGroupOp::create(builder, pendingGroups);
+  }
+
+  void barrier(bool hasAsyncContractions) override {
+    // wgmma reads through another proxy than stores and cp.async write.
+    if (hasAsyncContractions)
+      NVVM::FenceProxyOp::create(builder, NVVM::ProxyKind::async_shared,
+                                 builder.getAttr<NVVM::SharedSpaceAttr>(
+                                     NVVM::SharedSpace::shared_cta));
+    gpu::BarrierOp::create(builder);
+  }
+
+  void startContraction(const SharedOperand &lhs, const SharedOperand &rhs,
+                        int64_t columns,
+                        MutableArrayRef<Value> accumulator) override {
+    constexpr int64_t rows = 64, depth = 16;
+    int64_t registers = columns / 2;
+    auto type = lhs.type.getElementType().isF16() ? NVVM::WGMMATypes::f16
+                                                  : NVVM::WGMMATypes::bf16;
+    auto shape = builder.getAttr<NVVM::MMAShapeAttr>(rows, columns, depth);
+
+    SmallVector<Value> blocks;
+    for (size_t first = 0; first < accumulator.size(); first += registers)
+      blocks.push_back(packStruct(accumulator.slice(first, registers)));
+    NVVM::WgmmaFenceAlignedOp::create(builder);
+    for (int64_t column = 0; column < lhs.type.getDimSize(1); column += depth)
+      for (auto [index, block] : llvm::enumerate(blocks))
+        block = NVVM::WgmmaMmaAsyncOp::create(
+            builder, block.getType(), block,
+            getDescriptor(lhs, index * rows, column),
+            getDescriptor(rhs, 0, column), shape, type, type,
+            NVVM::WGMMATypes::f32, NVVM::WGMMAScaleOut::one,
+            NVVM::WGMMAScaleIn::one, NVVM::WGMMAScaleIn::one,
+            NVVM::MMALayout::row, NVVM::MMALayout::col, nullptr);
+    NVVM::WgmmaGroupSyncAlignedOp::create(builder);
+    for (auto [index, block] : llvm::enumerate(blocks))
+      unpackStruct(block, accumulator.slice(index * registers, registers));
+  }
+
+  void awaitContractions(MutableArrayRef<Value> accumulator,
+                         int64_t pending) override {
+    // The results pass through the wait so that no use can move above it.
+    updateWithAssembly(
+        llvm::formatv("wgmma.wait_group.sync.aligned {0};", pending),
+        accumulator, "f");
+  }
+
+private:
+  /// Describes the matrix that starts at `row` and `column` of `operand`.
+  Value getDescriptor(const SharedOperand &operand, int64_t row,
+                      int64_t column) {
+    int64_t panel = operand.type.getSwizzle().getPanel();
+    int64_t elementBytes = tile::getElementBytes(operand.type);
+    int64_t panelBytes = panel * elementBytes;
+    int64_t offset =
+        (column / panel * operand.type.getDimSize(0) + row) * panelBytes +
+        column % panel * elementBytes;
+
+    // Addresses and strides count chunks. Bits 32 to 45 hold the distance
+    // between groups of 8 rows, and the top two the swizzle: 1, 2 or 3 for
+    // panels of 128, 64 or 32 bytes.
+    uint64_t fields = offset / tile::chunkBytes |
+                      (8 * panelBytes / tile::chunkBytes) << 32 |
+                      uint64_t(8 - llvm::Log2_64(panelBytes)) << 62;
+    Value address = LLVM::PtrToIntOp::create(builder, builder.getI32Type(),
+                                             operand.pointer);
+    Value start = arith::AndIOp::create(
+        builder,
+        arith::ShRUIOp::create(builder, address, createInteger(builder, 4)),
+        createInteger(builder, (1 << 14) - 1));
+    return arith::AddIOp::create(
+        builder, arith::ExtUIOp::create(builder, builder.getI64Type(), start),
+        createInteger(builder, fields, 64));
+  }
+
+  Type getStructType(ValueRange values) {
+    return LLVM::LLVMStructType::getLiteral(builder.getContext(),
+                                            llvm::to_vector(values.getTypes()));
+  }
+
+  Value packStruct(ValueRange values) {
+    Value packed = LLVM::PoisonOp::create(builder, getStructType(values));
+    for (auto [index, value] : llvm::enumerate(values))
+      packed = LLVM::InsertValueOp::create(builder, packed, value, index);
+    return packed;
+  }
+
+  void unpackStruct(Value packed, MutableArrayRef<Value> values) {
+    for (auto [index, value] : llvm::enumerate(values))
+      value = LLVM::ExtractValueOp::create(builder, packed, index);
+  }
+
+  LLVM::InlineAsmOp emitAssembly(const std::string &text, TypeRange results,
+                                 ValueRange operands, StringRef constraints) {
+    return LLVM::InlineAsmOp::create(
+        builder, results, operands, text, constraints, /*hasSideEffects=*/true,
+        /*isAlignStack=*/false, LLVM::TailCallKind::None, nullptr, nullptr);
+  }
+
+  /// Emits assembly whose first operands are `updated`, which it reads and
+  /// writes, and whose next ones are `inputs`.
+  void updateWithAssembly(const std::string &text,
+                          MutableArrayRef<Value> updated, StringRef constraint,
+                          ValueRange inputs = {},
+                          ArrayRef<StringRef> inputConstraints = {}) {
+    SmallVector<std::string> constraints(updated.size(),
+                                         "=" + constraint.str());
+    llvm::append_range(constraints,
+                       llvm::to_vector_of<std::string>(inputConstraints));
+    for (size_t index : llvm::seq(updated.size()))
+      constraints.push_back(std::to_string(index));
+    SmallVector<Value> operands(inputs);
+    llvm::append_range(operands, updated);
+
+    bool isSingle = updated.size() == 1;
+    Value result =
+        emitAssembly(text,
+                     isSingle ? updated[0].getType() : getStructType(updated),
+                     operands, llvm::join(constraints, ","))
+            .getRes();
+    if (isSingle)
+      updated[0] = result;
+    else
+      unpackStruct(result, updated);
+  }
+};
+
+} // namespace
+
+std::unique_ptr<VendorLowering>
+ingot::createNVIDIALowering(const Chip &chip, ImplicitLocOpBuilder &builder) {
+  return std::make_unique<NVIDIALowering>(chip, builder);
+}
