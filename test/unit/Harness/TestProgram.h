@@ -1,0 +1,52 @@
+//===- TestProgram.h - A parsed function to evaluate ----------------------===//
+
+#ifndef INGOT_TEST_HARNESS_TESTPROGRAM_H
+#define INGOT_TEST_HARNESS_TESTPROGRAM_H
+
+#include "ingot/Dialect/Ingot/IR/IngotOps.h"
+#include "ingot/Harness/Reference.h"
+#include "mlir/Parser/Parser.h"
+
+#include <gtest/gtest.h>
+
+namespace ingot::harness {
+
+class TestProgram {
+public:
+  explicit TestProgram(StringRef source) {
+    context.loadDialect<IngotDialect, mlir::func::FuncDialect>();
+    module = mlir::parseSourceString<mlir::ModuleOp>(source, &context);
+    if (!module)
+      llvm::reportFatalUsageError("the test's program is invalid");
+    function = llvm::cantFail(findReference(*module, ""));
+  }
+
+  std::vector<TensorSpec> getInputSpecs() {
+    std::vector<TensorSpec> specs;
+    for (mlir::Type type : function.getArgumentTypes()) {
+      auto tensor = cast<mlir::ShapedType>(type);
+      mlir::Type element = tensor.getElementType();
+      specs.push_back({element.isF32()   ? ElementType::F32
+                       : element.isF16() ? ElementType::F16
+                                         : ElementType::BF16,
+                       Shape(tensor.getShape())});
+    }
+    return specs;
+  }
+
+  /// Returns the first result, given the elements of each argument.
+  BoundedTensor run(std::vector<std::vector<double>> values) {
+    std::vector<HostTensor> inputs;
+    for (auto [spec, elements] : llvm::zip_equal(getInputSpecs(), values))
+      inputs.emplace_back(spec, [&](int64_t i) { return elements.at(i); });
+    return llvm::cantFail(evaluate(function, inputs)).results.front();
+  }
+
+  mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  mlir::func::FuncOp function;
+};
+
+} // namespace ingot::harness
+
+#endif // INGOT_TEST_HARNESS_TESTPROGRAM_H
