@@ -38,7 +38,8 @@ inline LaunchT makeLaunch(uint32_t kernel, std::vector<OperandT> operands,
 }
 
 inline TargetT makeTarget(std::string chip, std::vector<uint8_t> code) {
-  TargetT target{.chip = std::move(chip), .modules = {{.code = code}}};
+  TargetT target{.chip = std::move(chip),
+                 .modules = {{.code = std::move(code)}}};
   enum : uint32_t { Add, Subtract, Multiply, StoreCount };
   for (const char *name : {"add", "subtract", "multiply", "storeCount"})
     target.kernels.push_back({.name = name, .block = {64, 1, 1}});
