@@ -19,6 +19,8 @@ config.environment["PATH"] = os.pathsep.join(
         config.environment["PATH"],
     ]
 )
+config.environment["INGOT_CACHE_DIR"] = os.path.join(config.test_exec_root, "cache")
+config.environment["INGOT_VERIFY_EACH"] = "1"
 config.substitutions += [
     ("%python", sys.executable),
     ("%llvm_tools", config.llvm_tools_dir),

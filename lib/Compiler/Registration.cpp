@@ -2,11 +2,13 @@
 
 #include "ingot/Compiler/Registration.h"
 
+#include "ingot/Compiler/Passes.h"
 #include "ingot/Conversion/Passes.h"
 #include "ingot/Dialect/Ingot/IR/IngotOps.h"
 #include "ingot/Dialect/Ingot/Transforms/Passes.h"
 #include "ingot/Dialect/Tile/IR/TileOps.h"
 #include "ingot/Dialect/Tile/Transforms/Passes.h"
+#include "ingot/Target/Passes.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -37,6 +39,9 @@ void ingot::registerPasses() {
   registerFusionPasses();
   registerConversionPasses();
   tile::registerTilePasses();
+  registerTargetPasses();
+  registerCompilerPasses();
+  registerPipeline();
   registerCanonicalizerPass();
   registerCSEPass();
   registerLoopInvariantCodeMotionPass();

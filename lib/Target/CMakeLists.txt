@@ -1,5 +1,16 @@
 add_ingot_library(IngotChip Chip.cpp)
 
+ingot_tablegen(Target/Passes.td Target/Passes.h.inc -gen-pass-decls -name Target)
+add_ingot_library(IngotBackend
+  CommonLowering.cpp
+  Kernel.cpp
+  Recovery.cpp
+  Serialize.cpp
+
+  LINK
+  IngotChip
+)
+
 add_subdirectory(AMDGPU)
 add_subdirectory(NVPTX)
 

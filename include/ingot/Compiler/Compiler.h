@@ -45,6 +45,7 @@ enum class Stage {
   LLVM,        ///< Optimised LLVM IR.
   Assembly,    ///< AMDGPU assembly or PTX.
   Binary,      ///< What the driver loads: an HSACO or PTX.
+  Plan,        ///< A description of that code's kernels and their launches.
 };
 
 struct CompileOptions {

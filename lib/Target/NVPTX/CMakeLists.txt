@@ -1,0 +1,1 @@
+target_sources(IngotBackend PRIVATE Backend.cpp ExpandMath.cpp GPUToNVVM.cpp)

@@ -1,0 +1,333 @@
+//===- LaunchPlan.cpp - Turns host functions into a package's plans -------===//
+
+#include "LaunchPlan.h"
+#include "Workspace.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
+#include "ingot/Dialect/Tile/IR/TileOps.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace ingot;
+using package::OperandKind;
+using package::Terms;
+
+/// A constant of one repeated value is short in the IR, but whole in a package.
+constexpr int64_t maxSplatBytes = int64_t(1) << 32;
+
+static package::Op getBinaryOp(AffineExprKind kind) {
+  switch (kind) {
+  case AffineExprKind::Add:
+    return package::Op::Add;
+  case AffineExprKind::Mul:
+    return package::Op::Mul;
+  case AffineExprKind::FloorDiv:
+    return package::Op::FloorDiv;
+  case AffineExprKind::CeilDiv:
+    return package::Op::CeilDiv;
+  default:
+    return package::Op::Mod;
+  }
+}
+
+/// Converts an expression of symbols.
+static Terms toTerms(AffineExpr expr) {
+  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
+    return package::makeConstant(constant.getValue());
+  if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
+    return package::makeSize(symbol.getPosition());
+  auto binary = cast<AffineBinaryOpExpr>(expr);
+  return package::makeBinary(getBinaryOp(binary.getKind()),
+                             toTerms(binary.getLHS()),
+                             toTerms(binary.getRHS()));
+}
+
+static std::vector<package::ExprT> toExprs(ArrayRef<AffineExpr> exprs) {
+  std::vector<package::ExprT> result(exprs.size());
+  for (auto [converted, expr] : llvm::zip_equal(result, exprs))
+    converted.terms = toTerms(expr);
+  return result;
+}
+
+static std::optional<package::ElementType> getElementType(Type type) {
+  using enum package::ElementType;
+  const std::pair<bool, package::ElementType> types[] = {
+      {type.isF32(), F32},
+      {type.isF16(), F16},
+      {type.isBF16(), BF16},
+      {type.isF64(), F64},
+      {type.isUnsignedInteger(8), U8},
+      {type.isSignlessInteger(8), I8},
+      {type.isSignlessInteger(32), I32},
+      {type.isSignlessInteger(64), I64}};
+  for (auto [matches, elementType] : types)
+    if (matches)
+      return elementType;
+  return std::nullopt;
+}
+
+static Terms getBytes(Value value) {
+  auto type = cast<RankedTensorType>(value.getType());
+  AffineExpr bytes = getAffineConstantExpr(type.getElementTypeBitWidth() / 8,
+                                           type.getContext());
+  for (AffineExpr extent : getSymbolicShape(type))
+    bytes = extent * bytes;
+  return toTerms(bytes);
+}
+
+static package::TensorT describeTensor(Type type, DictionaryAttr attributes) {
+  auto tensorType = cast<RankedTensorType>(type);
+  package::TensorT tensor;
+  tensor.type = *getElementType(tensorType.getElementType());
+  tensor.shape = toExprs(getSymbolicShape(tensorType));
+  if (!attributes)
+    return tensor;
+  if (auto name = attributes.getAs<StringAttr>(IngotDialect::nameAttrName))
+    tensor.name = name.str();
+  tensor.immutable = attributes.contains(IngotDialect::immutableAttrName);
+  return tensor;
+}
+
+static package::FunctionT describeFunction(func::FuncOp function) {
+  package::FunctionT result;
+  result.name = function.getName().str();
+  for (SizeAttr size : getSizes(function))
+    result.sizes.push_back(
+        {{}, size.getName().str(), size.getMin(), size.getMax()});
+  for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
+    result.arguments.push_back(
+        describeTensor(type, function.getArgAttrDict(index)));
+  for (auto [index, type] : llvm::enumerate(function.getResultTypes()))
+    result.results.push_back(
+        describeTensor(type, function.getResultAttrDict(index)));
+  return result;
+}
+
+namespace {
+
+/// Plans one function. Its checks matter to programs that were written at the
+/// tile stage; the earlier passes produce nothing that fails them.
+class FunctionPlanner {
+public:
+  FunctionPlanner(func::FuncOp function, const Chip &chip,
+                  SymbolTableCollection &symbols, LaunchPlans &plans,
+                  ConstantPool &constants)
+      : function(function), chip(chip), symbols(symbols), plans(plans),
+        constants(constants) {
+    for (SizeAttr size : getSizes(function)) {
+      leastSizes.push_back(size.getMin());
+      greatestSizes.push_back(size.getMax());
+    }
+  }
+
+  /// Adds the function and its plan to `plans`.
+  LogicalResult run();
+
+private:
+  /// Where a tensor lives.
+  struct Buffer {
+    OperandKind kind;
+    unsigned index;
+  };
+
+  /// The launches that run once, or those of every call.
+  struct Phase {
+    OperandKind storage;
+    std::vector<package::LaunchT> launches;
+    SmallVector<Temporary> temporaries;
+    /// The launch that writes each value.
+    DenseMap<Value, unsigned> writers{};
+  };
+
+  LogicalResult checkType(Value value);
+  LogicalResult checkKernel(tile::LaunchOp launch, FunctionOpInterface kernel);
+  LogicalResult checkGrid(tile::LaunchOp launch);
+  LogicalResult bindSignature();
+  LogicalResult bindConstant(ConstantOp constant);
+  bool runsOnce(tile::LaunchOp launch);
+  LogicalResult addLaunch(tile::LaunchOp launch);
+
+  func::FuncOp function;
+  const Chip &chip;
+  SymbolTableCollection &symbols;
+  LaunchPlans &plans;
+  ConstantPool &constants;
+  SmallVector<int64_t> leastSizes, greatestSizes;
+  DenseMap<Value, Buffer> buffers;
+  Phase prepare{OperandKind::Prepared}, call{OperandKind::Workspace};
+};
+
+} // namespace
+
+LogicalResult FunctionPlanner::checkType(Value value) {
+  auto error = [&] {
+    return emitError(value.getLoc())
+           << "a value of type " << value.getType() << " ";
+  };
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  if (!type || !getElementType(type.getElementType()))
+    return error() << "cannot be kept in a device buffer";
+  if (!type.hasStaticShape() && !type.getEncoding())
+    return error() << "needs its symbolic shape as its encoding";
+  return verifyTensorType(type, error);
+}
+
+LogicalResult FunctionPlanner::checkKernel(tile::LaunchOp launch,
+                                           FunctionOpInterface kernel) {
+  if (!gpu::GPUDialect::isKernel(kernel) ||
+      !isa<gpu::GPUModuleOp>(kernel->getParentOp()))
+    return launch.emitOpError()
+           << "names " << launch.getKernel() << ", which is not a kernel";
+  size_t tensors = launch->getNumOperands() + launch->getNumResults();
+  if (kernel.getNumArguments() != tensors + leastSizes.size())
+    return launch.emitOpError()
+           << "passes " << tensors << " buffers and " << leastSizes.size()
+           << " sizes to a kernel with " << kernel.getNumArguments()
+           << " arguments";
+  return success();
+}
+
+/// Refuses a grid that is too large even at the least run-time sizes.
+LogicalResult FunctionPlanner::checkGrid(tile::LaunchOp launch) {
+  AffineMap grid = launch.getGrid();
+  if (grid.getNumSymbols() > leastSizes.size())
+    return launch.emitOpError() << "has a grid with " << grid.getNumSymbols()
+                                << " symbols, but the function has "
+                                << leastSizes.size() << " sizes";
+  for (auto [axis, expr] : llvm::enumerate(grid.getResults())) {
+    int64_t limit =
+        axis > 0 && chip.vendor == Vendor::NVIDIA ? UINT16_MAX : INT32_MAX;
+    std::optional<int64_t> count =
+        package::evaluate(toTerms(expr), {leastSizes});
+    if (!count || *count < 0 || *count > limit)
+      return launch.emitOpError()
+             << "needs between 0 and " << limit << " workgroups along "
+             << StringRef("xyz").substr(axis, 1) << " on " << chip.name;
+  }
+  return success();
+}
+
+LogicalResult FunctionPlanner::bindSignature() {
+  if (!function.getBody().hasOneBlock())
+    return function.emitOpError("must have a body of one block");
+  for (BlockArgument argument : function.getArguments()) {
+    if (failed(checkType(argument)))
+      return failure();
+    buffers[argument] = {OperandKind::Argument, argument.getArgNumber()};
+  }
+  Operation *terminator = function.front().getTerminator();
+  for (OpOperand &result : terminator->getOpOperands()) {
+    Buffer buffer{OperandKind::Result, result.getOperandNumber()};
+    if (!result.get().getDefiningOp<tile::LaunchOp>() ||
+        !buffers.try_emplace(result.get(), buffer).second)
+      return terminator->emitOpError()
+             << "operand #" << buffer.index
+             << " must be a result of a launch, returned only once";
+  }
+  return success();
+}
+
+LogicalResult FunctionPlanner::bindConstant(ConstantOp constant) {
+  ElementsAttr value = constant.getValue();
+  if (value.isSplat() &&
+      *package::evaluate(getBytes(constant), {}) > maxSplatBytes)
+    return constant.emitOpError("repeats one value over more than 4 GiB");
+  constants.insert(value);
+  unsigned index = llvm::find(constants, value) - constants.begin();
+  buffers[constant] = {OperandKind::Constant, index};
+  return success();
+}
+
+/// A `prepare` launch that gives a result of the function, or follows from one,
+/// still has to run in every call.
+bool FunctionPlanner::runsOnce(tile::LaunchOp launch) {
+  auto isFixed = [&](Value input) {
+    auto [kind, index] = buffers.at(input);
+    if (kind == OperandKind::Argument)
+      return bool(function.getArgAttr(index, IngotDialect::immutableAttrName));
+    return kind == OperandKind::Constant || kind == OperandKind::Prepared;
+  };
+  auto isReturned = [&](Value result) { return buffers.contains(result); };
+  return launch.getPrepare() && llvm::all_of(launch.getInputs(), isFixed) &&
+         llvm::none_of(launch.getResults(), isReturned);
+}
+
+LogicalResult FunctionPlanner::addLaunch(tile::LaunchOp launch) {
+  auto kernel = symbols.lookupNearestSymbolFrom<FunctionOpInterface>(
+      launch, launch.getKernel());
+  if (failed(checkKernel(launch, kernel)) || failed(checkGrid(launch)))
+    return failure();
+
+  Phase &phase = runsOnce(launch) ? prepare : call;
+  unsigned position = phase.launches.size();
+  package::LaunchT &planned = phase.launches.emplace_back();
+  plans.kernels.insert(kernel);
+  planned.kernel = llvm::find(plans.kernels, kernel) - plans.kernels.begin();
+  planned.grid = toExprs(launch.getGrid().getResults());
+  auto pass = [&](Buffer buffer) {
+    planned.operands.push_back({{}, buffer.kind, buffer.index});
+  };
+
+  for (Value input : launch.getInputs()) {
+    Buffer buffer = buffers.at(input);
+    pass(buffer);
+    if (buffer.kind == phase.storage)
+      phase.temporaries[buffer.index].readers.push_back(position);
+    auto writer = phase.writers.find(input);
+    if (writer != phase.writers.end() &&
+        !llvm::is_contained(planned.dependencies, writer->second))
+      planned.dependencies.push_back(writer->second);
+  }
+  for (Value result : launch.getResults()) {
+    if (failed(checkType(result)))
+      return failure();
+    Buffer temporary{phase.storage, unsigned(phase.temporaries.size())};
+    if (buffers.try_emplace(result, temporary).second)
+      phase.temporaries.push_back({getBytes(result), position});
+    pass(buffers.at(result));
+    phase.writers[result] = position;
+  }
+  for (unsigned size = 0; size < leastSizes.size(); ++size)
+    planned.operands.push_back(
+        {{}, OperandKind::Scalar, 0, package::makeSize(size)});
+  return success();
+}
+
+LogicalResult FunctionPlanner::run() {
+  if (failed(bindSignature()))
+    return failure();
+  for (Operation &op : function.front().without_terminator()) {
+    LogicalResult added =
+        llvm::TypeSwitch<Operation *, LogicalResult>(&op)
+            .Case([&](ConstantOp constant) { return bindConstant(constant); })
+            .Case([&](tile::LaunchOp launch) { return addLaunch(launch); })
+            .Default([](Operation *other) -> LogicalResult {
+              return other->emitOpError("cannot be compiled to a launch");
+            });
+    if (failed(added))
+      return failure();
+  }
+
+  plans.functions.push_back(describeFunction(function));
+  package::PlanT &plan = plans.plans.emplace_back();
+  plan.prepared = placeApart(prepare.temporaries);
+  plan.workspace =
+      placeTemporaries(call.temporaries, call.launches, greatestSizes);
+  plan.prepareLaunches = std::move(prepare.launches);
+  plan.launches = std::move(call.launches);
+  return success();
+}
+
+FailureOr<LaunchPlans> ingot::planLaunches(ModuleOp module, const Chip &chip,
+                                           ConstantPool &constants) {
+  LaunchPlans plans;
+  SymbolTableCollection symbols;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (function.isPublic() &&
+        failed(
+            FunctionPlanner(function, chip, symbols, plans, constants).run()))
+      return failure();
+  if (plans.functions.empty())
+    return emitError(module.getLoc(), "there is no public function to compile");
+  return plans;
+}

@@ -1,0 +1,37 @@
+//===- LaunchPlan.h - Turns host functions into a package's plans ---------===//
+
+#ifndef INGOT_LIB_COMPILER_LAUNCHPLAN_H
+#define INGOT_LIB_COMPILER_LAUNCHPLAN_H
+
+#include "ingot/Package/Package.h"
+#include "ingot/Target/Chip.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace ingot {
+
+/// What the host functions of a module do on one chip.
+struct LaunchPlans {
+  /// One of each for every entry point.
+  std::vector<package::FunctionT> functions;
+  std::vector<package::PlanT> plans;
+  /// The kernels that the launches index.
+  llvm::SetVector<mlir::FunctionOpInterface> kernels;
+};
+
+/// The constants that operands index. The plans of all targets share them.
+using ConstantPool = llvm::SetVector<mlir::ElementsAttr>;
+
+/// Plans the entry points of `module`, which is at the tile stage or later.
+mlir::FailureOr<LaunchPlans>
+planLaunches(mlir::ModuleOp module, const Chip &chip, ConstantPool &constants);
+
+/// Describes `plans`, whose kernels have been serialised, to someone who will
+/// launch them without the runtime.
+std::string describe(const LaunchPlans &plans, const ConstantPool &constants);
+
+} // namespace ingot
+
+#endif // INGOT_LIB_COMPILER_LAUNCHPLAN_H

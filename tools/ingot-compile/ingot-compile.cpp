@@ -1,0 +1,105 @@
+//===- ingot-compile.cpp - Compiles a program to a package or a stage -----===//
+
+#include "ingot/Compiler/Compiler.h"
+#include "ingot/Compiler/OutputFile.h"
+#include "ingot/Compiler/Passes.h"
+#include "ingot/Target/Chip.h"
+
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace llvm;
+using namespace ingot;
+
+constexpr int badInput = 2;
+
+namespace {
+struct Options {
+  cl::OptionCategory category{"ingot-compile options"};
+  cl::opt<std::string> input{cl::Positional, cl::Required,
+                             cl::desc("<input.mlir>"), cl::cat(category)};
+  cl::list<std::string> targets{
+      "target", cl::CommaSeparated, cl::value_desc("chip,..."),
+      cl::desc("The chips to compile for; --version lists them"),
+      cl::cat(category)};
+  cl::opt<std::string> output{
+      "o", cl::init("-"), cl::value_desc("file"),
+      cl::desc("The output file; text goes to standard output by default"),
+      cl::cat(category)};
+  cl::opt<Stage> stage{"emit", cl::desc("Write one stage, not a package"),
+                       getStageNames(), cl::cat(category)};
+  cl::opt<bool> noCache{"no-cache",
+                        cl::desc("Neither read nor write the kernel cache"),
+                        cl::cat(category)};
+
+  bool wantsPackage() const { return stage.getNumOccurrences() == 0; }
+};
+} // namespace
+
+static std::string listTargets() {
+  return join(map_range(getChips(), [](const Chip &chip) { return chip.name; }),
+              ", ");
+}
+
+static void printVersion(raw_ostream &os) {
+  os << "ingot-compile " INGOT_VERSION " (LLVM " LLVM_VERSION_STRING ")\n"
+     << "Targets: " << listTargets() << "\n";
+}
+
+/// Returns what is wrong with the combination of `options`, if anything.
+static std::string findMistake(const Options &options) {
+  bool isPackage = options.wantsPackage();
+  if (options.targets.empty() && (isPackage || options.stage > Stage::Fused))
+    return "--target is missing; the targets are " + listTargets();
+  for (const std::string &target : options.targets)
+    if (!lookupChip(target))
+      return "unknown target '" + target + "'; the targets are " +
+             listTargets();
+  if (!isPackage && options.stage > Stage::Fused && options.targets.size() > 1)
+    return "this stage differs between chips, so --emit takes one target";
+  bool isHsaco = options.stage == Stage::Binary;
+  if (isHsaco && lookupChip(options.targets.front())->vendor != Vendor::AMD)
+    return "an HSACO is for AMD chips; --emit=asm gives PTX";
+  if ((isPackage || isHsaco) && options.output.getNumOccurrences() == 0)
+    return "the output is binary, so name its file with -o";
+  if (sys::fs::equivalent(options.input, options.output))
+    return "the output would overwrite the input";
+  return {};
+}
+
+static int fail(const Twine &message) {
+  WithColor::error() << message << "\n";
+  return badInput;
+}
+
+int main(int argc, char **argv) {
+  InitLLVM init(argc, argv);
+  Options options;
+  cl::HideUnrelatedOptions(options.category);
+  cl::SetVersionPrinter(printVersion);
+  if (!cl::ParseCommandLineOptions(
+          argc, argv, "Compiles tensor programs to fused GPU kernels\n",
+          &errs()))
+    return badInput;
+  if (std::string mistake = findMistake(options); !mistake.empty())
+    return fail(mistake);
+
+  Session session;
+  mlir::OwningOpRef<mlir::ModuleOp> module = session.parseFile(options.input);
+  if (!module)
+    return badInput;
+  FailureOr<std::string> bytes =
+      options.wantsPackage()
+          ? compile(*module, options.targets, {.useCache = !options.noCache})
+          : emit(*module, options.stage,
+                 options.targets.empty() ? "" : options.targets.front());
+  if (failed(bytes))
+    return badInput;
+  if (Error error = writeOutputFile(options.output, *bytes))
+    return fail("cannot write '" + options.output +
+                "': " + toString(std::move(error)));
+  return 0;
+}
