@@ -33,17 +33,17 @@ static std::string quote(StringRef name) {
 
 std::string FunctionPrinter::format(const Terms &terms) const {
   SmallVector<std::string> stack;
-  for (Term term : terms) {
-    if (term.op() == Op::Constant) {
-      stack.push_back(std::to_string(term.value()));
-    } else if (term.op() == Op::Size) {
-      stack.push_back("s" + std::to_string(term.value()));
-    } else if (term.op() == Op::ComputeUnits) {
+  for (const TermT &term : terms) {
+    if (term.op == Op::Constant) {
+      stack.push_back(std::to_string(term.value));
+    } else if (term.op == Op::Size) {
+      stack.push_back("s" + std::to_string(term.value));
+    } else if (term.op == Op::ComputeUnits) {
       stack.push_back("compute_units");
     } else {
       std::string rhs = stack.pop_back_val();
       stack.back() =
-          formatv("{0}({1}, {2})", StringRef(EnumNameOp(term.op())).lower(),
+          formatv("{0}({1}, {2})", StringRef(EnumNameOp(term.op)).lower(),
                   stack.back(), rhs);
     }
   }

@@ -33,15 +33,11 @@ static Terms combine(Op op, Terms lhs, const Terms &rhs) {
 }
 
 static Terms getBinBytes(const Bin &bin, ArrayRef<Temporary> temporaries) {
-  auto isSameTerm = [](Term a, Term b) {
-    return a.op() == b.op() && a.value() == b.value();
-  };
   Terms largest = temporaries[bin.front()].bytes;
   for (size_t i = 1; i < bin.size(); ++i) {
     const Terms &bytes = temporaries[bin[i]].bytes;
     if (none_of(ArrayRef(bin).take_front(i), [&](size_t earlier) {
-          return std::ranges::equal(bytes, temporaries[earlier].bytes,
-                                    isSameTerm);
+          return bytes == temporaries[earlier].bytes;
         }))
       largest = combine(Op::Max, largest, bytes);
   }

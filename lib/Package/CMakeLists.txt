@@ -5,7 +5,8 @@ set(schema ${PROJECT_SOURCE_DIR}/include/ingot/Package/Schema.fbs)
 set(folder ${PROJECT_BINARY_DIR}/include/ingot/Package)
 add_custom_command(OUTPUT ${folder}/Schema_generated.h
   COMMAND flatbuffers::flatc --cpp --cpp-std c++17 --gen-object-api
-    --scoped-enums --cpp-field-case-style lower -o ${folder} ${schema}
+    --gen-compare --scoped-enums --cpp-field-case-style lower
+    -o ${folder} ${schema}
   DEPENDS ${schema})
 add_custom_target(ingot-schema DEPENDS ${folder}/Schema_generated.h)
 add_dependencies(ingot-headers ingot-schema)

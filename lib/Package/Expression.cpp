@@ -7,21 +7,25 @@
 using namespace ingot;
 using namespace ingot::package;
 
-Terms package::makeConstant(int64_t value) { return {{Op::Constant, value}}; }
+Terms package::makeConstant(int64_t value) {
+  return {{.op = Op::Constant, .value = value}};
+}
 
-Terms package::makeSize(unsigned index) { return {{Op::Size, index}}; }
+Terms package::makeSize(unsigned index) {
+  return {{.op = Op::Size, .value = index}};
+}
 
-Terms package::makeComputeUnits() { return {{Op::ComputeUnits, 0}}; }
+Terms package::makeComputeUnits() { return {{.op = Op::ComputeUnits}}; }
 
 Terms package::makeBinary(Op op, Terms lhs, const Terms &rhs) {
   lhs.insert(lhs.end(), rhs.begin(), rhs.end());
-  lhs.emplace_back(op, 0);
+  lhs.push_back({.op = op});
   return lhs;
 }
 
 bool package::contains(const Terms &terms, Op op) {
   return std::any_of(terms.begin(), terms.end(),
-                     [&](const Term &term) { return term.op() == op; });
+                     [&](const TermT &term) { return term.op == op; });
 }
 
 static bool isLeaf(Op op) {
@@ -30,15 +34,15 @@ static bool isLeaf(Op op) {
 
 Status package::validateExpression(const Terms &terms, size_t numSizes) {
   size_t depth = 0;
-  for (const Term &term : terms) {
-    if (term.op() > Op::MAX)
+  for (const TermT &term : terms) {
+    if (term.op > Op::MAX)
       return Status(IngotInvalidPackage, "unknown operator in an expression");
-    if (term.op() == Op::Size && uint64_t(term.value()) >= numSizes)
-      return Status(IngotInvalidPackage, "an expression uses size ",
-                    term.value(), " of ", numSizes);
-    if (!isLeaf(term.op()) && depth < 2)
+    if (term.op == Op::Size && uint64_t(term.value) >= numSizes)
+      return Status(IngotInvalidPackage, "an expression uses size ", term.value,
+                    " of ", numSizes);
+    if (!isLeaf(term.op) && depth < 2)
       return Status(IngotInvalidPackage, "an operator lacks an operand");
-    depth = isLeaf(term.op()) ? depth + 1 : depth - 1;
+    depth = isLeaf(term.op) ? depth + 1 : depth - 1;
     if (depth > maxExpressionDepth)
       return Status(IngotInvalidPackage, "an expression is more than ",
                     maxExpressionDepth, " deep");
@@ -74,17 +78,17 @@ std::optional<int64_t> package::evaluate(const Terms &terms,
                                          const Bindings &bindings) {
   int64_t stack[maxExpressionDepth];
   size_t depth = 0;
-  for (const Term &term : terms) {
-    if (term.op() == Op::Constant) {
-      stack[depth++] = term.value();
-    } else if (term.op() == Op::Size) {
-      stack[depth++] = bindings.sizes[term.value()];
-    } else if (term.op() == Op::ComputeUnits) {
+  for (const TermT &term : terms) {
+    if (term.op == Op::Constant) {
+      stack[depth++] = term.value;
+    } else if (term.op == Op::Size) {
+      stack[depth++] = bindings.sizes[term.value];
+    } else if (term.op == Op::ComputeUnits) {
       stack[depth++] = bindings.computeUnits;
     } else {
       --depth;
       std::optional<int64_t> value =
-          apply(term.op(), stack[depth - 1], stack[depth]);
+          apply(term.op, stack[depth - 1], stack[depth]);
       if (!value)
         return std::nullopt;
       stack[depth - 1] = *value;

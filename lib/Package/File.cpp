@@ -59,12 +59,12 @@ Status package::writePackage(Package package, std::vector<uint8_t> &file) {
     return Status(IngotInvalidPackage, "the code takes ", codeBytes,
                   " bytes; the limit is ", maxCodeBytes);
 
-  std::vector<Blob> &blobs = package.manifest.constants;
+  std::vector<BlobT> &blobs = package.manifest.constants;
   blobs.clear();
   size_t blobBytes = 0;
   for (Bytes constant : package.constants) {
-    blobs.emplace_back(alignBlob(blobBytes), constant.size());
-    blobBytes = blobs.back().offset() + constant.size();
+    blobs.push_back({.offset = alignBlob(blobBytes), .bytes = constant.size()});
+    blobBytes = blobs.back().offset + constant.size();
   }
 
   flatbuffers::FlatBufferBuilder builder;
@@ -79,7 +79,7 @@ Status package::writePackage(Package package, std::vector<uint8_t> &file) {
               builder.GetSize());
   for (size_t i = 0; i < blobs.size(); ++i)
     std::copy(package.constants[i].begin(), package.constants[i].end(),
-              file.data() + blobStart + blobs[i].offset());
+              file.data() + blobStart + blobs[i].offset);
   updateChecksum(file);
   return {};
 }
@@ -127,13 +127,13 @@ Status package::readPackage(Bytes file, Package &package) {
   GetManifest(manifest)->UnPackTo(&parsed.manifest);
   Bytes blobs = file.subspan(blobStart);
   size_t end = 0;
-  for (const Blob &blob : parsed.manifest.constants) {
-    if (blob.offset() != alignBlob(end) || blob.offset() > blobs.size() ||
-        blob.bytes() > blobs.size() - blob.offset())
+  for (const BlobT &blob : parsed.manifest.constants) {
+    if (blob.offset != alignBlob(end) || blob.offset > blobs.size() ||
+        blob.bytes > blobs.size() - blob.offset)
       return Status(IngotInvalidPackage, "constant ", parsed.constants.size(),
                     " is out of place");
-    parsed.constants.push_back(blobs.subspan(blob.offset(), blob.bytes()));
-    end = blob.offset() + blob.bytes();
+    parsed.constants.push_back(blobs.subspan(blob.offset, blob.bytes));
+    end = blob.offset + blob.bytes;
   }
   INGOT_TRY(validate(parsed));
   package = std::move(parsed);

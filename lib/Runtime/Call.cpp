@@ -53,9 +53,9 @@ Status runtime::inferSizes(const FunctionT &function,
     for (size_t d = 0; d < shape.size(); ++d) {
       INGOT_REQUIRE(shapes[i].extents);
       const Terms &terms = shape[d].terms;
-      if (terms.size() == 1 && terms[0].op() == Op::Size &&
-          !found[terms[0].value()])
-        found[terms[0].value()] = shapes[i].extents[d];
+      if (terms.size() == 1 && terms[0].op == Op::Size &&
+          !found[terms[0].value])
+        found[terms[0].value] = shapes[i].extents[d];
     }
   }
   for (size_t i = 0; i < found.size(); ++i) {

@@ -172,8 +172,7 @@ IngotProgram::evaluateOperand(const OperandT &operand, const PlanT &plan,
     return getAddress(call.results[operand.index].data);
   case OperandKind::Constant:
     return getAddress(
-        constants,
-        package->contents.manifest.constants[operand.index].offset());
+        constants, package->contents.manifest.constants[operand.index].offset);
   case OperandKind::Prepared:
     return getSlot(call.prepared, plan.prepared);
   case OperandKind::Workspace:

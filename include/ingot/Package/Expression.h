@@ -12,7 +12,7 @@
 namespace ingot::package {
 
 /// An expression in postfix order: `ceildiv(s0, 64)` is s0, 64, CeilDiv.
-using Terms = std::vector<Term>;
+using Terms = std::vector<TermT>;
 
 /// The most values that an expression may have pending at once.
 constexpr size_t maxExpressionDepth = 64;

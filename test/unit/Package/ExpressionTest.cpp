@@ -47,13 +47,14 @@ TEST(Expression, RejectsMalformedTerms) {
   auto getError = [](const Terms &terms) {
     return validateExpression(terms, /*numSizes=*/1).getMessage();
   };
-  Term one(Op::Constant, 1);
+  TermT one{.op = Op::Constant, .value = 1};
   EXPECT_THAT(getError({}), HasSubstr("has 0 values"));
   EXPECT_THAT(getError({one, one}), HasSubstr("has 2 values"));
-  EXPECT_THAT(getError({one, {Op::Add, 0}}), HasSubstr("lacks an operand"));
-  EXPECT_THAT(getError({one, one, {Op(200), 0}}), HasSubstr("unknown"));
+  EXPECT_THAT(getError({one, {.op = Op::Add}}), HasSubstr("lacks an operand"));
+  EXPECT_THAT(getError({one, one, {.op = Op(200)}}), HasSubstr("unknown"));
   EXPECT_THAT(getError(makeSize(1)), HasSubstr("uses size 1 of 1"));
-  EXPECT_THAT(getError({{Op::Size, -1}}), HasSubstr("uses size -1"));
+  EXPECT_THAT(getError({{.op = Op::Size, .value = -1}}),
+              HasSubstr("uses size -1"));
 
   Terms sum = {one};
   for (size_t depth = 1; depth < maxExpressionDepth; ++depth)
