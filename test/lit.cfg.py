@@ -21,7 +21,14 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.environment["INGOT_CACHE_DIR"] = os.path.join(config.test_exec_root, "cache")
 config.environment["INGOT_VERIFY_EACH"] = "1"
+config.environment["INGOT_SIM_SANITIZE"] = "1"
+# `lit --param device=hip:0` runs the tests that name no device on a real GPU.
+config.environment["INGOT_DEVICE"] = lit_config.params.get("device", "sim:gfx942")
+if os.environ.get("INGOT_TEST_FULL") == "1":
+    config.available_features.add("full")
 config.substitutions += [
+    # `%exits N COMMAND...` succeeds if the command's exit status is N.
+    ("%exits", """sh -c '"$@"; test $? = $0'"""),
     ("%python", sys.executable),
     ("%llvm_tools", config.llvm_tools_dir),
     ("%root", config.ingot_source_dir),

@@ -14,3 +14,28 @@ add_ingot_library(IngotReference
   LINK
   IngotDialect
 )
+
+add_ingot_library(IngotHarness
+  Batch.cpp
+  Conformance/Check.cpp
+  Conformance/FixedCases.cpp
+  Conformance/RandomCases.cpp
+  Device.cpp
+  Driver/Conv.cpp
+  Driver/ConvFlags.cpp
+  Driver/Driver.cpp
+  Driver/Flags.cpp
+  Driver/Fusion.cpp
+  Driver/Log.cpp
+  Profile.cpp
+  Run.cpp
+  Runner.cpp
+  Verdict.cpp
+
+  LINK
+  IngotCompiler
+  IngotReference
+  IngotRuntime
+)
+target_compile_definitions(IngotHarness PUBLIC
+  INGOT_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,1 @@
+add_ingot_tool(ingot-driver ingot-driver.cpp LINK IngotHarness)

@@ -1,0 +1,1 @@
+add_ingot_tool(ingot-run ingot-run.cpp LINK IngotHarness)

@@ -1,0 +1,42 @@
+//===- Batch.h - Compiles and runs many programs --------------------------===//
+
+#ifndef INGOT_HARNESS_BATCH_H
+#define INGOT_HARNESS_BATCH_H
+
+#include "ingot/Harness/Errors.h"
+#include "ingot/Harness/Verdict.h"
+
+namespace ingot::harness {
+
+/// A program of one function, and what to do with it.
+struct Job {
+  /// What diagnostics call the program.
+  std::string name;
+  std::string source;
+  llvm::StringMap<int64_t> sizes;
+  /// The data to verify it on. With none, it just runs.
+  SmallVector<DataKind, 3> data;
+  /// The number of graph replays to time, if any.
+  int64_t replays = 0;
+};
+
+struct Outcome {
+  ExitStatus status = ExitStatus::Success;
+  /// Why the job did not get to its end.
+  std::string error;
+  Verdict verdict;
+  std::optional<Timing> timing;
+};
+
+/// Prints the programs with the separator of `ingot-opt --split-input-file`,
+/// and diagnostics in the place of invalid ones.
+ExitStatus printSources(ArrayRef<Job> jobs);
+
+/// Runs the jobs in order, and reports each as it ends. Other threads compile
+/// the next ones meanwhile.
+void runJobs(const Device &device, ArrayRef<Job> jobs, uint64_t seed,
+             llvm::function_ref<void(size_t, const Outcome &)> report);
+
+} // namespace ingot::harness
+
+#endif // INGOT_HARNESS_BATCH_H

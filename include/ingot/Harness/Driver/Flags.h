@@ -1,0 +1,61 @@
+//===- Flags.h - MIOpenDriver's flag syntax -------------------------------===//
+
+#ifndef INGOT_HARNESS_DRIVER_FLAGS_H
+#define INGOT_HARNESS_DRIVER_FLAGS_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+#include <vector>
+
+namespace ingot::harness {
+
+/// One row of a base's table. Every flag takes one separate value.
+struct Flag {
+  enum Kind {
+    /// An integer from 1 to `maxFlagValue`.
+    Positive,
+    /// An integer from 0 to `maxFlagValue`.
+    Natural,
+    Real,
+    Text,
+    /// Accepted, and without effect on what Ingot computes.
+    Ignored,
+    /// Refused, unless it has its default value.
+    Unsupported,
+  };
+
+  /// Each character is a short spelling.
+  llvm::StringRef shortNames;
+  llvm::StringRef name;
+  Kind kind;
+  llvm::StringRef defaultValue;
+  llvm::StringRef help;
+};
+
+constexpr int64_t maxFlagValue = INT32_MAX;
+
+void printFlags(llvm::ArrayRef<Flag> table, llvm::raw_ostream &os);
+
+/// The checked value of every flag in a table, looked up by long name.
+class FlagValues {
+public:
+  /// The last repeat of a flag wins.
+  static llvm::Expected<FlagValues> parse(llvm::ArrayRef<Flag> table,
+                                          llvm::ArrayRef<std::string> words);
+
+  int64_t getInteger(const llvm::Twine &name) const;
+  double getReal(const llvm::Twine &name) const;
+  llvm::StringRef getText(const llvm::Twine &name) const {
+    return values.at(name.str());
+  }
+
+private:
+  llvm::StringMap<std::string> values;
+};
+
+} // namespace ingot::harness
+
+#endif // INGOT_HARNESS_DRIVER_FLAGS_H

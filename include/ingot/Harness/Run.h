@@ -1,0 +1,31 @@
+//===- Run.h - One run of a program or package ----------------------------===//
+
+#ifndef INGOT_HARNESS_RUN_H
+#define INGOT_HARNESS_RUN_H
+
+#include "ingot/Harness/Errors.h"
+#include "llvm/ADT/StringMap.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ingot::harness {
+
+/// The command line of ingot-run. Empty strings ask for the defaults.
+struct RunOptions {
+  std::string program, reference, function, device;
+  llvm::StringMap<int64_t> sizes;
+  /// Paths of .npy files, in the function's order.
+  std::vector<std::string> inputs, outputs, expected;
+  std::optional<double> tolerance;
+  uint64_t seed = 0;
+  bool verify = false, benchmark = false, profile = false, json = false;
+};
+
+/// Does what `options` ask, and reports on standard output.
+llvm::Expected<ExitStatus> runProgram(const RunOptions &options);
+
+} // namespace ingot::harness
+
+#endif // INGOT_HARNESS_RUN_H

@@ -1,0 +1,68 @@
+//===- Runner.h - Runs a function on guarded buffers ----------------------===//
+
+#ifndef INGOT_HARNESS_RUNNER_H
+#define INGOT_HARNESS_RUNNER_H
+
+#include "ingot/Harness/Device.h"
+
+namespace ingot::harness {
+
+struct Timing {
+  /// The median and the range of one call.
+  double microseconds, fastest, slowest;
+  /// The figures are the simulator's estimate, and no hardware's time.
+  bool isEstimate;
+};
+
+/// A function loaded on a device, with buffers for one signature.
+///
+/// Whatever the function may write starts out poisoned and lies between guard
+/// bands. Inputs have none, so that the simulator sees a read past their ends.
+class Runner {
+public:
+  static llvm::Expected<Runner>
+  create(const Device &device, const Function &function, Signature signature);
+
+  const Device &getDevice() const { return device; }
+  const IngotFunctionInfo &getInfo() const { return function.getInfo(); }
+  const Signature &getSignature() const { return signature; }
+
+  /// Uploads the inputs, poisons the rest, and runs the one-time preparation.
+  llvm::Error load(ArrayRef<HostTensor> inputs) const;
+  /// Runs the function once on what is loaded, and waits for it.
+  llvm::Error launch() const;
+
+  /// Does both, and returns the outputs. A write to a guard band or an input is
+  /// a DeviceError.
+  llvm::Expected<std::vector<HostTensor>>
+  run(ArrayRef<HostTensor> inputs) const;
+
+  /// Times `replays` replays of a graph of calls on what is loaded.
+  llvm::Expected<Timing> benchmark(int64_t replays) const;
+
+private:
+  Runner(Device device, Function function, Signature signature)
+      : device(std::move(device)), function(std::move(function)),
+        signature(std::move(signature)) {}
+
+  llvm::Error allocate(size_t bytes, size_t guardBytes, IngotBuffer &buffer);
+  llvm::Error download(llvm::MutableArrayRef<char> bytes,
+                       const void *source) const;
+  llvm::Error checkGuards(IngotBuffer buffer, const llvm::Twine &name) const;
+  llvm::Error enqueue(decltype(ingotProgramRun) *entry) const;
+  /// Returns the microseconds for each call of each replay, sorted.
+  llvm::Expected<std::vector<double>> replay(int64_t calls,
+                                             int64_t replays) const;
+
+  Device device;
+  Function function;
+  Signature signature;
+  std::vector<std::shared_ptr<void>> allocations;
+  std::shared_ptr<IngotProgram> program;
+  std::vector<IngotBuffer> arguments, results;
+  IngotBuffer prepared = {}, workspace = {};
+};
+
+} // namespace ingot::harness
+
+#endif // INGOT_HARNESS_RUNNER_H

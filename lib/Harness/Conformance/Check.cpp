@@ -1,0 +1,143 @@
+//===- Check.cpp - Runs the suite and writes its report -------------------===//
+
+#include "ingot/Compiler/OutputFile.h"
+#include "ingot/Harness/Conformance.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
+#include "llvm/TargetParser/Host.h"
+
+using llvm::Error;
+using llvm::Expected;
+using llvm::formatv;
+
+namespace ingot::harness {
+
+constexpr int64_t maxRandomCases = 100'000, timedReplays = 20;
+
+ArrayRef<Flag> getCheckFlags() {
+  static constexpr Flag flags[] = {
+      {"", "count", Flag::Natural, "200", "Random problems"},
+      {"", "batch", Flag::Positive, "1", "Batch of the ResNet-50 layers"},
+      {"", "only", Flag::Text, "", "Run the cases that match this expression"},
+      {"", "report", Flag::Text, "", "Also write the report to this file"},
+      {"", "failures", Flag::Text, "ingot-failures",
+       "Folder for the programs that fail"}};
+  return flags;
+}
+
+static Expected<std::vector<Job>> selectCases(const FlagValues &flags,
+                                              uint64_t seed, bool isTimed) {
+  int64_t count = flags.getInteger("count");
+  if (count > maxRandomCases)
+    return badInput("--count must be at most {0}", maxRandomCases);
+  StringRef pattern = flags.getText("only");
+  llvm::Regex only(pattern.empty() ? "." : pattern);
+  if (std::string reason; !only.isValid(reason))
+    return badInput("--only '{0}' is not a regular expression: {1}", pattern,
+                    reason);
+
+  std::vector<Job> cases = getResNetCases(flags.getInteger("batch"));
+  for (Job &job : cases)
+    job.replays = isTimed ? timedReplays : 0;
+  llvm::append_range(cases, getHardCases());
+  for (int64_t index = 0; index < count; ++index)
+    cases.push_back(getRandomCase(seed, index));
+  llvm::erase_if(cases, [&](const Job &job) { return !only.match(job.name); });
+  if (cases.empty())
+    return badInput("no case matches '{0}'; their names start with resnet50, "
+                    "hard or random",
+                    pattern);
+  return cases;
+}
+
+/// Saves the program of a failed case, and says how to run it again.
+static void printFailure(const Job &job, const Outcome &outcome,
+                         StringRef folder, uint64_t seed,
+                         llvm::raw_ostream &os) {
+  outcome.verdict.print(os);
+  if (!outcome.error.empty())
+    os << "  " << outcome.error << "\n";
+
+  llvm::SmallString<128> path(folder);
+  llvm::sys::path::append(path, job.name + ".mlir");
+  Error error =
+      llvm::errorCodeToError(llvm::sys::fs::create_directories(folder));
+  if (error || (error = writeOutputFile(path, job.source))) {
+    os << "  cannot save " << path << ": " << llvm::toString(std::move(error))
+       << "\n"
+       << job.source;
+    return;
+  }
+  os << "  ingot-run " << path << " --verify --seed " << seed;
+  for (const auto &size : job.sizes)
+    os << " --size " << size.getKey() << "=" << size.getValue();
+  os << "\n";
+}
+
+static std::string describe(const Job &job, const Outcome &outcome) {
+  bool passed = outcome.status == ExitStatus::Success;
+  std::string line = formatv("{0} {1,-40}", passed ? "ok  " : "FAIL", job.name);
+  if (passed)
+    line += formatv(" max error {0:e2}",
+                    outcome.verdict.getWorst().comparison.maxError);
+  if (outcome.timing)
+    line += formatv(" {0,10:f2} us", outcome.timing->microseconds);
+  return StringRef(line).rtrim().str() + "\n";
+}
+
+Expected<ExitStatus> runCheck(ArrayRef<std::string> words,
+                              const DriverOptions &options) {
+  Expected<FlagValues> flags = FlagValues::parse(getCheckFlags(), words);
+  if (!flags)
+    return flags.takeError();
+  std::optional<Device> device;
+  if (!options.emitMLIR)
+    if (Error error = Device::open(options.device).moveInto(device))
+      return error;
+  Expected<std::vector<Job>> cases =
+      selectCases(*flags, options.seed, device && !device->isSimulated());
+  if (!cases)
+    return cases.takeError();
+  if (options.emitMLIR)
+    return printSources(*cases);
+
+  std::string report;
+  auto print = [&](const std::string &text) {
+    report += text;
+    (llvm::outs() << text).flush();
+  };
+  const IngotDeviceInfo &info = device->getInfo();
+  print(formatv("Ingot {0} (LLVM {1}) on {2}\n", INGOT_VERSION,
+                LLVM_VERSION_STRING, llvm::sys::getProcessTriple()));
+  print(formatv("Device {0}: {1}, {2}, {3} compute units{4}\n", info.id,
+                info.name, info.chip, info.computeUnits,
+                device->isSimulated() ? " (simulated, so nothing is timed)"
+                                      : ""));
+  print(formatv("Driver {0}\nSeed {1}\n\n", info.library, options.seed));
+
+  size_t numFailed = 0;
+  runJobs(*device, *cases, options.seed,
+          [&](size_t index, const Outcome &outcome) {
+            const Job &job = (*cases)[index];
+            std::string text = describe(job, outcome);
+            llvm::raw_string_ostream os(text);
+            if (outcome.status != ExitStatus::Success) {
+              ++numFailed;
+              printFailure(job, outcome, flags->getText("failures"),
+                           options.seed, os);
+            }
+            print(text);
+          });
+  print(formatv("\n{0} of {1} cases passed on {2}\n", cases->size() - numFailed,
+                cases->size(), info.id));
+
+  if (StringRef path = flags->getText("report"); !path.empty())
+    if (Error error = writeOutputFile(path, report))
+      return llvm::createFileError(path, std::move(error));
+  return numFailed ? ExitStatus::Failure : ExitStatus::Success;
+}
+
+} // namespace ingot::harness

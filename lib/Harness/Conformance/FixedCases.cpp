@@ -1,0 +1,123 @@
+//===- FixedCases.cpp - ResNet-50's layers and hard cases -----------------===//
+
+#include "ingot/Harness/Conformance.h"
+#include "ingot/Harness/ProgramWriter.h"
+
+using llvm::formatv;
+
+namespace ingot::harness {
+
+using Tensor = ProgramWriter::Tensor;
+
+/// A square convolution that keeps the image's size at stride 1.
+static ConvOptions getSquareConv(int64_t outputChannels, int64_t filter,
+                                 int64_t stride = 1) {
+  Window window = {filter, stride, 1, filter / 2, filter / 2};
+  return {outputChannels, 1, {window, window}};
+}
+
+static Tensor normalize(ProgramWriter &writer, const Tensor &x) {
+  return writer.batchNorm(x, BatchNormMode::Spatial, 1e-5f, ElementType::F32);
+}
+
+std::vector<Job> getResNetCases(int64_t batch) {
+  constexpr struct {
+    int64_t channels, side, outputChannels, filter, stride;
+  } layers[] = {
+      {3, 224, 64, 7, 2},    {64, 56, 64, 1, 1},    {64, 56, 64, 3, 1},
+      {64, 56, 256, 1, 1},   {256, 56, 64, 1, 1},   {256, 56, 128, 1, 1},
+      {128, 56, 128, 3, 2},  {128, 28, 512, 1, 1},  {256, 56, 512, 1, 2},
+      {512, 28, 128, 1, 1},  {128, 28, 128, 3, 1},  {512, 28, 256, 1, 1},
+      {256, 28, 256, 3, 2},  {256, 14, 1024, 1, 1}, {512, 28, 1024, 1, 2},
+      {1024, 14, 256, 1, 1}, {256, 14, 256, 3, 1},  {1024, 14, 512, 1, 1},
+      {512, 14, 512, 3, 2},  {512, 7, 2048, 1, 1},  {1024, 14, 2048, 1, 2},
+      {2048, 7, 512, 1, 1},  {512, 7, 512, 3, 1}};
+
+  std::vector<Job> cases;
+  for (auto [channels, side, outputChannels, filter, stride] : layers) {
+    ProgramWriter writer;
+    writer.setStorage(ProgramWriter::Storage::Immutable);
+    Tensor x =
+        writer.input(ElementType::F16, "NHWC", {batch, channels, side, side});
+    x = writer.conv(x, getSquareConv(outputChannels, filter, stride));
+    x = writer.activation(normalize(writer, x), ActivationMode::Relu);
+    cases.push_back({formatv("resnet50-n{0}-c{1}-hw{2}-k{3}-f{4}-s{5}", batch,
+                             channels, side, outputChannels, filter, stride),
+                     writer.finish("layer", x),
+                     {},
+                     SmallVector<DataKind, 3>(ArrayRef(standardData))});
+  }
+  return cases;
+}
+
+namespace {
+struct HardCase {
+  StringRef name;
+  Shape extents;
+  Tensor (*build)(ProgramWriter &, const Tensor &);
+};
+} // namespace
+
+std::vector<Job> getHardCases() {
+  const HardCase hardCases[] = {
+      // Padding and the tail of the reduction must not be masked by multiplying
+      // with zero, and NaN must get through ReLU.
+      {"padding",
+       {2, 5, 9, 9},
+       [](ProgramWriter &writer, const Tensor &x) {
+         return writer.activation(writer.conv(x, getSquareConv(7, 3)),
+                                  ActivationMode::Relu);
+       }},
+      // Padding stays zero although the fused ops map zero to something else.
+      {"fused-input",
+       {2, 16, 8, 8},
+       [](ProgramWriter &writer, const Tensor &x) {
+         Tensor y = writer.activation(normalize(writer, x),
+                                      ActivationMode::Clamp, {0.5, 4});
+         return writer.conv(y, getSquareConv(16, 3));
+       }},
+      {"long-reduction",
+       {1, 1032, 4, 4},
+       [](ProgramWriter &writer, const Tensor &x) {
+         return writer.conv(x, getSquareConv(16, 3));
+       }},
+      {"two-kernels",
+       {2, 8, 10, 10},
+       [](ProgramWriter &writer, const Tensor &x) {
+         Tensor y = writer.activation(writer.conv(x, getSquareConv(24, 1)),
+                                      ActivationMode::Relu);
+         return writer.conv(y, getSquareConv(8, 3, 2));
+       }}};
+  constexpr DataKind allData[] = {DataKind::Random, DataKind::Integer,
+                                  DataKind::NonFinite};
+
+  std::vector<Job> cases;
+  auto add = [&](const llvm::Twine &name, std::string source) {
+    cases.push_back({("hard-" + name).str(),
+                     std::move(source),
+                     {},
+                     SmallVector<DataKind, 3>(ArrayRef(allData))});
+  };
+  for (const HardCase &hard : hardCases)
+    for (auto [type, layout] : {std::pair(ElementType::F16, "NHWC"),
+                                std::pair(ElementType::BF16, "NHWC"),
+                                std::pair(ElementType::F32, "NCHW")}) {
+      ProgramWriter writer;
+      Tensor y = hard.build(writer, writer.input(type, layout, hard.extents));
+      add(hard.name + "-" + getName(type), writer.finish("hard", y));
+    }
+
+  // In f32, nothing but the activation's own error is allowed.
+  ProgramWriter writer;
+  Tensor x = writer.input(ElementType::F32, "NC", {8, 125});
+  x = writer.pointwise(
+      x, {"%c = arith.constant 12.0 : f32", "%r = arith.mulf %a, %c : f32"});
+  std::vector<Tensor> results;
+  for (unsigned mode = 0; mode <= getMaxEnumValForActivationMode(); ++mode)
+    results.push_back(
+        writer.activation(x, ActivationMode(mode), {0.25, 1.5, 2.5}));
+  add("activations", writer.finish("hard", results));
+  return cases;
+}
+
+} // namespace ingot::harness

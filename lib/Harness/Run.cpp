@@ -1,0 +1,266 @@
+//===- Run.cpp - One run of a program or package --------------------------===//
+
+#include "ingot/Harness/Run.h"
+
+#include "ingot/Compiler/Compiler.h"
+#include "ingot/Compiler/OutputFile.h"
+#include "ingot/Harness/Npy.h"
+#include "ingot/Harness/Profile.h"
+#include "ingot/Harness/Reference.h"
+#include "ingot/Harness/Verdict.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using llvm::Error;
+using llvm::Expected;
+using llvm::formatv;
+namespace json = llvm::json;
+
+namespace ingot::harness {
+
+constexpr int64_t timedReplays = 50;
+
+namespace {
+class Run {
+public:
+  explicit Run(const RunOptions &options) : options(options) {}
+
+  Error load();
+  Error execute();
+  void print(llvm::raw_ostream &os) const;
+  json::Value toJSON() const;
+  bool passed() const { return verdict.passed(); }
+
+private:
+  bool isPackage() const {
+    return StringRef(options.program).ends_with_insensitive(".ingot");
+  }
+  Error parse(StringRef path);
+  Expected<std::string> getPackage(StringRef chip);
+  Error readExpected();
+
+  const RunOptions &options;
+  Session session;
+  /// The program, and after its compilation the reference.
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  mlir::func::FuncOp reference;
+  std::optional<Runner> runner;
+  std::vector<HostTensor> inputs, expected;
+  Verdict verdict;
+  std::optional<Timing> timing;
+  std::optional<Profile> profile;
+};
+} // namespace
+
+Error Run::parse(StringRef path) {
+  module = session.parseFile(path);
+  return module ? Error::success() : llvm::make_error<DiagnosedError>();
+}
+
+Expected<std::string> Run::getPackage(StringRef chip) {
+  if (isPackage()) {
+    auto file = llvm::MemoryBuffer::getFile(options.program);
+    if (!file)
+      return llvm::createFileError(options.program, file.getError());
+    return (*file)->getBuffer().str();
+  }
+  mlir::FailureOr<std::string> package = compile(*module, {chip.str()});
+  if (mlir::failed(package))
+    return llvm::make_error<DiagnosedError>();
+  return std::move(*package);
+}
+
+Error Run::readExpected() {
+  ArrayRef<TensorSpec> specs = runner->getSignature().outputs;
+  if (std::max(options.outputs.size(), options.expected.size()) > specs.size())
+    return badInput("too many --output or --expect files: '{0}' returns {1}",
+                    runner->getInfo().name, specs.size());
+  for (auto [path, spec] : llvm::zip(options.expected, specs)) {
+    Expected<HostTensor> tensor = readNpy(path, spec.type);
+    if (!tensor)
+      return tensor.takeError();
+    if (tensor->getSpec() != spec)
+      return badInput("'{0}' is {1}, but output {2} is {3}", path,
+                      tensor->getSpec().str(), expected.size(), spec.str());
+    expected.push_back(std::move(*tensor));
+  }
+  return Error::success();
+}
+
+Error Run::load() {
+  if (options.verify && isPackage() && options.reference.empty())
+    return badInput("a package does not hold its source; to verify it, pass "
+                    "the .mlir file with --reference");
+  if (!isPackage())
+    if (Error error = parse(options.program))
+      return error;
+  Expected<Device> device = Device::open(options.device);
+  if (!device)
+    return device.takeError();
+  if (options.profile && !device->isSimulated())
+    return badInput("--profile reads the simulator's counters; pass --device "
+                    "sim:CHIP");
+  Expected<std::string> package = getPackage(device->getInfo().chip);
+  if (!package)
+    return package.takeError();
+  Expected<Function> function = Function::find(*package, options.function);
+  if (!function)
+    return function.takeError();
+
+  if (!options.reference.empty())
+    if (Error error = parse(options.reference))
+      return error;
+  if (options.verify)
+    if (Error error = findReference(*module, function->getInfo().name)
+                          .moveInto(reference))
+      return error;
+
+  for (auto [index, path] : llvm::enumerate(options.inputs)) {
+    Expected<ElementType> type = function->getInputType(index);
+    if (!type)
+      return type.takeError();
+    Expected<HostTensor> input = readNpy(path, *type);
+    if (!input)
+      return input.takeError();
+    inputs.push_back(std::move(*input));
+  }
+  Expected<Signature> signature = function->resolve(options.sizes, inputs);
+  if (!signature)
+    return signature.takeError();
+  if (Error error =
+          Runner::create(*device, *function, *signature).moveInto(runner))
+    return error;
+  for (size_t index = inputs.size(); index < signature->inputs.size(); ++index)
+    inputs.push_back(makeRandomTensor(signature->inputs[index],
+                                      RandomBits(options.seed).fork(index)));
+  return readExpected();
+}
+
+/// Returns two last places of the coarsest type that the function takes or
+/// returns. In f32 the order of the sums matters more than that.
+static double getDefaultTolerance(const Signature &signature) {
+  double tolerance = 0x1p-16;
+  for (const TensorSpec &spec :
+       llvm::concat<const TensorSpec>(signature.inputs, signature.outputs))
+    if (spec.type != ElementType::F32)
+      tolerance =
+          std::max(tolerance, spec.type == ElementType::F16 ? 0x1p-9 : 0x1p-6);
+  return tolerance;
+}
+
+Error Run::execute() {
+  if (options.verify) {
+    if (!options.inputs.empty())
+      if (Error error = verdict.verify(*runner, reference, inputs, "given"))
+        return error;
+    if (Error error =
+            verdict.verify(*runner, reference, standardData, options.seed))
+      return error;
+  }
+
+  bool isMeasured = options.benchmark || options.profile;
+  if (!options.outputs.empty() || !expected.empty() ||
+      !(options.verify || isMeasured)) {
+    Expected<std::vector<HostTensor>> outputs = runner->run(inputs);
+    if (!outputs)
+      return outputs.takeError();
+    for (auto [path, output] : llvm::zip(options.outputs, *outputs))
+      if (Error error = writeOutputFile(path, encodeNpy(output)))
+        return llvm::createFileError(path, std::move(error));
+    double tolerance =
+        options.tolerance.value_or(getDefaultTolerance(runner->getSignature()));
+    for (auto [index, tensor] : llvm::enumerate(expected))
+      verdict.add(
+          {"against " + options.expected[index],
+           runner->getInfo().results[index].name,
+           compare((*outputs)[index], allowTolerance(tensor, tolerance))});
+  }
+
+  if (isMeasured)
+    if (Error error = runner->load(inputs))
+      return error;
+  if (options.profile)
+    if (Error error = Profile::take(*runner).moveInto(profile))
+      return error;
+  if (options.benchmark)
+    return runner->benchmark(timedReplays).moveInto(timing);
+  return Error::success();
+}
+
+void Run::print(llvm::raw_ostream &os) const {
+  const IngotFunctionInfo &info = runner->getInfo();
+  const IngotDeviceInfo &device = runner->getDevice().getInfo();
+  os << "Ran " << info.name << " on " << device.id << " (" << device.name
+     << ")";
+  for (auto [index, size] : llvm::enumerate(runner->getSignature().sizes))
+    os << (index ? ", " : " with ") << info.sizes[index].name << "=" << size;
+  os << "\n";
+  for (auto [index, spec] : llvm::enumerate(runner->getSignature().outputs))
+    os << "  " << info.results[index].name << ": " << spec.str() << "\n";
+
+  if (!verdict.empty()) {
+    os << (passed() ? "Verified" : "FAILED")
+       << (options.verify ? " against the f64 reference\n" : "\n");
+    verdict.print(os);
+  }
+  if (profile)
+    profile->print(os);
+  if (timing && timing->isEstimate)
+    os << formatv("Estimated time: {0:f2} us (from the simulator's counters, "
+                  "not measured on hardware)\n",
+                  timing->microseconds);
+  else if (timing)
+    os << formatv("Time: {0:f2} us (median of {1} graph replays, {2:f2} to "
+                  "{3:f2})\n",
+                  timing->microseconds, timedReplays, timing->fastest,
+                  timing->slowest);
+}
+
+json::Value Run::toJSON() const {
+  const IngotFunctionInfo &info = runner->getInfo();
+  const Device &device = runner->getDevice();
+  json::Object sizes;
+  for (auto [index, size] : llvm::enumerate(runner->getSignature().sizes))
+    sizes[toJSONText(info.sizes[index].name)] = size;
+  json::Array outputs;
+  for (auto [index, spec] : llvm::enumerate(runner->getSignature().outputs))
+    outputs.push_back(
+        json::Object{{"name", toJSONText(info.results[index].name)},
+                     {"type", getName(spec.type)},
+                     {"shape", json::Array(spec.shape)}});
+  json::Object report{{"function", toJSONText(info.name)},
+                      {"device", device.getInfo().id},
+                      {"device_name", toJSONText(device.getInfo().name)},
+                      {"chip", device.getInfo().chip},
+                      {"simulated", device.isSimulated()},
+                      {"seed", options.seed},
+                      {"sizes", std::move(sizes)},
+                      {"outputs", std::move(outputs)}};
+  if (!verdict.empty()) {
+    report["verified"] = passed();
+    report["checks"] = verdict.toJSON();
+  }
+  if (profile)
+    report["profile"] = profile->toJSON();
+  if (timing && timing->isEstimate)
+    report["estimated_time_us"] = timing->microseconds;
+  else if (timing)
+    report["time_us"] = json::Object{{"median", timing->microseconds},
+                                     {"min", timing->fastest},
+                                     {"max", timing->slowest}};
+  return report;
+}
+
+Expected<ExitStatus> runProgram(const RunOptions &options) {
+  Run run(options);
+  if (Error error = run.load())
+    return error;
+  if (Error error = run.execute())
+    return error;
+  if (options.json)
+    llvm::outs() << formatv("{0:2}\n", run.toJSON());
+  else
+    run.print(llvm::outs());
+  return run.passed() ? ExitStatus::Success : ExitStatus::Failure;
+}
+
+} // namespace ingot::harness

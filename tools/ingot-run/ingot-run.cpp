@@ -1,0 +1,95 @@
+//===- ingot-run.cpp - Runs, verifies and times a program -----------------===//
+
+#include "ingot/Harness/Run.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+
+#include <cmath>
+
+using namespace ingot::harness;
+namespace cl = llvm::cl;
+
+static cl::OptionCategory category("ingot-run options");
+
+static cl::opt<std::string> program(cl::Positional, cl::Required,
+                                    cl::desc("<.mlir or .ingot file>"),
+                                    cl::cat(category));
+static cl::opt<std::string>
+    device("device", cl::value_desc("hip:N|cuda:N|sim:CHIP"),
+           cl::desc("Device (default: INGOT_DEVICE, a GPU, or the simulator)"),
+           cl::cat(category));
+static cl::opt<std::string>
+    function("function", cl::value_desc("name"),
+             cl::desc("Function to run, if there are several"),
+             cl::cat(category));
+static cl::list<std::string>
+    sizes("size", cl::value_desc("name=value"),
+          cl::desc("Run-time size that no input gives (default: its least)"),
+          cl::cat(category));
+static cl::list<std::string>
+    inputs("input", cl::value_desc("file.npy"),
+           cl::desc("The next argument; the rest are seeded random data"),
+           cl::cat(category));
+static cl::list<std::string> outputs("output", cl::value_desc("file.npy"),
+                                     cl::desc("Where to write the next result"),
+                                     cl::cat(category));
+static cl::list<std::string>
+    expected("expect", cl::value_desc("file.npy"),
+             cl::desc("What the next result should be"), cl::cat(category));
+static cl::opt<double>
+    tolerance("tolerance",
+              cl::desc("Relative tolerance of --expect (default: by type)"),
+              cl::cat(category));
+static cl::opt<bool> verify("verify",
+                            cl::desc("Compare with the f64 reference"),
+                            cl::cat(category));
+static cl::opt<std::string>
+    reference("reference", cl::value_desc("file.mlir"),
+              cl::desc("Verify against this program instead of the input"),
+              cl::cat(category));
+static cl::opt<uint64_t> seed("seed", cl::desc("Seed of the random data"),
+                              cl::value_desc("number"), cl::cat(category));
+static cl::opt<bool> benchmark("benchmark", cl::desc("Time graph replays"),
+                               cl::cat(category));
+static cl::opt<bool> profile("profile",
+                             cl::desc("Show the simulator's counters"),
+                             cl::cat(category));
+static cl::opt<bool> json("json", cl::desc("Report as JSON"),
+                          cl::cat(category));
+
+static llvm::Expected<ExitStatus> run() {
+  RunOptions options = {.program = program,
+                        .reference = reference,
+                        .function = function,
+                        .device = device,
+                        .inputs = inputs,
+                        .outputs = outputs,
+                        .expected = expected,
+                        .seed = seed,
+                        .verify = verify || !reference.empty(),
+                        .benchmark = benchmark,
+                        .profile = profile,
+                        .json = json};
+  for (llvm::StringRef size : sizes) {
+    auto [name, value] = size.rsplit('=');
+    if (value.getAsInteger(10, options.sizes[name]))
+      return badInput("--size takes name=integer, but got '{0}'", size);
+  }
+  if (tolerance < 0 || !std::isfinite(tolerance.getValue()))
+    return badInput("--tolerance must be finite and not negative");
+  if (tolerance.getNumOccurrences())
+    options.tolerance = tolerance;
+  return runProgram(options);
+}
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  cl::HideUnrelatedOptions(category);
+  cl::SetVersionPrinter(
+      [](llvm::raw_ostream &os) { os << "ingot-run " INGOT_VERSION "\n"; });
+  if (!cl::ParseCommandLineOptions(
+          argc, argv, "Runs, verifies and times an Ingot program\n",
+          &llvm::errs()))
+    return int(ExitStatus::BadInput);
+  return finish(run());
+}
