@@ -74,6 +74,8 @@ public:
   }
 
   void barrier(bool) override {
+    // Matrix instructions that slipped past would delay the loads that follow.
+    ROCDL::SchedBarrier::create(builder, /*mask=*/0);
     if (!hasAsyncCopies()) {
       amdgpu::LDSBarrierOp::create(builder);
       return;

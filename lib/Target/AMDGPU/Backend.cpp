@@ -120,14 +120,16 @@ static Expected<Binary> linkHsaco(const Module &, StringRef object) {
 }
 
 // Kernels arrive unrolled and simplified, so little of -O3 would pay. Library
-// functions shrink before they are inlined. The attributor finds the hidden
+// functions shrink before they are inlined. Accumulators are copied in every
+// iteration of a loop that is not rotated. The attributor finds the hidden
 // inputs that a kernel can do without.
 const Backend ingot::amdgpuBackend = {
     .triple = "amdgcn-amd-amdhsa",
     .initialize = initialize,
     .prepare = prepare,
     .pipeline = "cgscc(inline<only-mandatory>,function(sroa,early-cse,"
-                "instcombine<no-verify-fixpoint>,simplifycfg)),globaldce,"
+                "loop(loop-rotate),instcombine<no-verify-fixpoint>,simplifycfg)"
+                "),globaldce,"
                 "amdgpu-attributor",
     .fileType = CodeGenFileType::ObjectFile,
     .link = linkHsaco};

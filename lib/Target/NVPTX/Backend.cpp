@@ -65,7 +65,8 @@ const Backend ingot::nvptxBackend = {
     .features = "+ptx81",
     .initialize = initialize,
     .prepare = prepare,
-    .pipeline = "function(sroa,early-cse,instcombine<no-verify-fixpoint>,"
+    .pipeline = "function(sroa,early-cse,loop(loop-rotate),"
+                "instcombine<no-verify-fixpoint>,"
                 "simplifycfg,loop-mssa(licm)),globaldce",
     .fileType = CodeGenFileType::AssemblyFile,
     .link = measure};
