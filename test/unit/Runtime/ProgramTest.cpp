@@ -1,0 +1,261 @@
+//===- ProgramTest.cpp - Tests of running functions on the simulator ------===//
+
+#include "Support.h"
+
+#include <dlfcn.h>
+#include <fstream>
+#include <numeric>
+#include <thread>
+
+using namespace ingot;
+using namespace ingot::package;
+using namespace ingot::package::sample;
+using namespace ingot::test;
+
+namespace {
+
+Package makeRunnablePackage() {
+  std::vector<TargetT> targets;
+  for (std::string chip : {"gfx942", "gfx1100"}) {
+    std::ifstream code(CODE_FOLDER "/" + chip + ".hsaco", std::ios::binary);
+    targets.push_back(makeTarget(chip, {std::istreambuf_iterator(code), {}}));
+  }
+  return makePackage(targets);
+}
+
+ProgramHandle loadProgram(const DeviceHandle &device,
+                          const Package &contents = makeRunnablePackage()) {
+  ProgramHandle program;
+  EXPECT_OK(ingotProgramLoad(loadPackage(contents).get(), device.get(),
+                             out(program)));
+  return program;
+}
+
+/// A prepared call of `affine`, with its own stream and poisoned buffers.
+struct AffineCall {
+  static constexpr float scale[width] = {1, 2, 3, 4};
+
+  AffineCall(const DeviceHandle &deviceHandle,
+             const ProgramHandle &programHandle, int64_t rows)
+      : device(deviceHandle.get()), program(programHandle.get()), rows(rows),
+        stream(nullptr, {device}), x(rows * width) {
+    EXPECT_OK(ingotStreamCreate(device, out(stream)));
+    IngotMemoryNeeds needs{};
+    EXPECT_OK(ingotProgramGetMemoryNeeds(program, 0, &rows, &needs));
+    std::iota(x.begin(), x.end(), 1.0f);
+    arguments[0] = allocate(x.size() * sizeof(float), x.data());
+    arguments[1] = allocate(sizeof(scale), scale);
+    result = allocate(x.size() * sizeof(float));
+    call.prepared = allocate(needs.preparedBytes);
+    call.workspace = allocate(needs.workspaceBytes);
+    call.stream = stream.get();
+    EXPECT_OK(ingotProgramPrepare(program, 0, &call));
+  }
+
+  IngotBuffer allocate(size_t bytes, const void *contents = nullptr) {
+    MemoryHandle &owner = memory.emplace_back(MemoryHandle(nullptr, {device}));
+    EXPECT_OK(ingotMemoryAllocate(device, bytes, out(owner)));
+    EXPECT_OK(contents ? ingotMemoryUpload(device, owner.get(), contents, bytes,
+                                           stream.get())
+                       : ingotMemoryFill(device, owner.get(), 0xff, bytes,
+                                         stream.get()));
+    return {owner.get(), bytes};
+  }
+
+  IngotStatus run() { return ingotProgramRun(program, 0, &call); }
+
+  bool isResultRight() {
+    std::vector<float> y(x.size()), expected(x.size());
+    EXPECT_OK(ingotMemoryDownload(device, y.data(), result.data, result.bytes,
+                                  stream.get()));
+    float sign = rows <= maxRowsThatAdd ? 1 : -1;
+    for (size_t i = 0; i < x.size(); ++i)
+      expected[i] = x[i] * 2 * scale[i % width] + sign * bias[i % width];
+    return y == expected;
+  }
+
+  const IngotDevice *device;
+  const IngotProgram *program;
+  int64_t rows;
+  StreamHandle stream;
+  std::vector<float> x;
+  std::vector<MemoryHandle> memory;
+  IngotBuffer arguments[2] = {}, result = {};
+  IngotCall call{1, &rows, 2, arguments, 1, &result};
+};
+
+void *advance(void *data, size_t bytes) {
+  return static_cast<char *>(data) + bytes;
+}
+
+struct Program : testing::Test {
+  DeviceHandle device = openDevice("sim:gfx942");
+  ProgramHandle program = loadProgram(device);
+};
+
+} // namespace
+
+TEST_F(Program, RunsTheVariantForEachSizeAndChip) {
+  for (const char *id : {"sim:gfx942", "sim:gfx1100"}) {
+    DeviceHandle chip = openDevice(id);
+    ProgramHandle loaded = loadProgram(chip);
+    for (int64_t rows : {0l, 1l, maxRowsThatAdd, maxRowsThatAdd + 1, maxRows}) {
+      AffineCall affine(chip, loaded, rows);
+      EXPECT_OK(affine.run());
+      EXPECT_TRUE(affine.isResultRight()) << id << ", " << rows << " rows";
+    }
+  }
+}
+
+TEST_F(Program, KnowsTheComputeUnits) {
+  MemoryHandle memory(nullptr, {device.get()});
+  int64_t units = 0;
+  ASSERT_OK(ingotMemoryAllocate(device.get(), sizeof(units), out(memory)));
+  IngotBuffer result{memory.get(), sizeof(units)};
+  IngotCall call{.numResults = 1, .results = &result};
+  ASSERT_OK(ingotProgramRun(program.get(), 1, &call));
+  ASSERT_OK(ingotMemoryDownload(device.get(), &units, result.data, result.bytes,
+                                nullptr));
+  EXPECT_EQ(units, ingotDeviceGetInfo(device.get())->computeUnits);
+}
+
+TEST_F(Program, PreparesFromImmutableArgumentsAlone) {
+  AffineCall affine(device, program, 3);
+  IngotBuffer arguments[] = {{}, affine.arguments[1]};
+  IngotCall call = affine.call;
+  call.arguments = arguments;
+  call.results = nullptr;
+  EXPECT_OK(ingotProgramPrepare(program.get(), 0, &call));
+  call.prepared = arguments[1];
+  EXPECT_REFUSED(ingotProgramPrepare(program.get(), 0, &call),
+                 "the prepared storage overlaps argument 1 ('scale')");
+}
+
+/// Expects `message` after `change` is made to a call.
+#define EXPECT_BAD_CALL(change, message)                                       \
+  {                                                                            \
+    AffineCall a(device, program, 8);                                          \
+    change;                                                                    \
+    EXPECT_REFUSED(a.run(), message);                                          \
+  }
+
+TEST_F(Program, RefusesBadCalls) {
+  EXPECT_BAD_CALL(a.call.numSizes = 0, "expected 1 sizes, but got 0");
+  EXPECT_BAD_CALL(a.call.numArguments = 1, "expected 2 arguments, but got 1");
+  EXPECT_BAD_CALL(a.call.numResults = 2, "expected 1 results, but got 2");
+  EXPECT_BAD_CALL(a.call.results = nullptr, "must not be null");
+  EXPECT_BAD_CALL(a.rows = -1, "outside the compiled bounds 0 to 1000");
+  EXPECT_BAD_CALL(a.rows = 9, "argument 0 ('x') has 128 bytes, but needs 144");
+  EXPECT_BAD_CALL(a.result.data = nullptr, "result 0 ('y') is null");
+  EXPECT_BAD_CALL(a.call.prepared = {}, "the prepared storage is null");
+  EXPECT_BAD_CALL(--a.call.workspace.bytes, "has 159 bytes, but needs 160");
+  EXPECT_BAD_CALL(a.result.data = advance(a.result.data, 8), "not aligned");
+  EXPECT_BAD_CALL(a.result = a.arguments[0], "('y') overlaps argument 0");
+  EXPECT_BAD_CALL(a.arguments[1].data = advance(a.result.data, 112),
+                  "('y') overlaps argument 1");
+  EXPECT_BAD_CALL(a.call.prepared.data = a.call.workspace.data,
+                  "the workspace overlaps the prepared storage");
+}
+
+TEST_F(Program, AcceptsAdjacentBuffersAndSharedArguments) {
+  AffineCall affine(device, program, 1);
+  affine.arguments[1] = affine.arguments[0];
+  IngotBuffer both = affine.allocate(16 + affine.call.workspace.bytes);
+  affine.result.data = both.data;
+  affine.call.workspace.data = advance(both.data, 16);
+  EXPECT_OK(affine.run());
+  EXPECT_TRUE(affine.isResultRight());
+}
+
+TEST_F(Program, LaunchesNothingIfALaterGridIsTooLarge) {
+  Package contents = makeRunnablePackage();
+  contents.manifest.targets[0].plans[0].launches[2].guards.clear();
+  // 2^26 workgroups of 64 threads are one thread more than HIP can count.
+  contents.manifest.targets[0].plans[0].launches[2].grid[0].terms =
+      makeConstant(1 << 26);
+  ProgramHandle loaded = loadProgram(device, contents);
+  AffineCall affine(device, loaded, 1);
+  EXPECT_REFUSED(affine.run(), "kernel 'subtract': these sizes need 67108864");
+  EXPECT_FALSE(affine.isResultRight());
+}
+
+TEST_F(Program, ChecksACallWithoutAllocating) {
+  // The simulator's own launches allocate, so turn them off.
+  Package contents = makeRunnablePackage();
+  for (LaunchT &launch : contents.manifest.targets[0].plans[0].launches)
+    launch.grid[2].terms = makeConstant(0);
+  ProgramHandle loaded = loadProgram(device, contents);
+  AffineCall affine(device, loaded, 5);
+  size_t before = getAllocationCount();
+  IngotStatus status = affine.run();
+  EXPECT_EQ(getAllocationCount(), before);
+  EXPECT_GT(before, 0u);
+  EXPECT_OK(status);
+}
+
+TEST_F(Program, IsCapturedAndReplayed) {
+  AffineCall affine(device, program, 30);
+  IngotStream stream = affine.stream.get();
+  GraphHandle graph(nullptr, {device.get()});
+  ASSERT_OK(ingotGraphBeginCapture(device.get(), stream));
+  EXPECT_OK(affine.run());
+  ASSERT_OK(ingotGraphEndCapture(device.get(), stream, out(graph)));
+  EXPECT_FALSE(affine.isResultRight());
+  EXPECT_OK(ingotGraphLaunch(device.get(), graph.get(), stream));
+  EXPECT_TRUE(affine.isResultRight());
+}
+
+TEST_F(Program, ServesManyThreads) {
+  std::vector<std::jthread> threads;
+  threads.reserve(16);
+  for (int64_t rows = 13; rows < 29; ++rows)
+    threads.emplace_back([&, rows] {
+      AffineCall affine(device, program, rows);
+      for (int i = 0; i < 10; ++i)
+        EXPECT_OK(affine.run());
+      EXPECT_TRUE(affine.isResultRight());
+    });
+}
+
+TEST_F(Program, OutlivesItsPackageAndDevice) {
+  ProgramHandle orphan = loadProgram(openDevice("sim:gfx942"));
+  AffineCall affine(device, orphan, 2);
+  EXPECT_OK(affine.run());
+  orphan.reset();
+  EXPECT_TRUE(affine.isResultRight());
+}
+
+TEST_F(Program, LeavesTheCurrentDeviceAlone) {
+  void *hip = dlopen(ingotDeviceGetInfo(device.get())->library, RTLD_LAZY);
+  auto getDevice = reinterpret_cast<int (*)(int *)>(dlsym(hip, "hipGetDevice"));
+  DeviceHandle other = openDevice("sim:gfx1100");
+  ProgramHandle loaded = loadProgram(other);
+  AffineCall affine(other, loaded, 2);
+  EXPECT_OK(affine.run());
+  int current = -1;
+  ASSERT_EQ(getDevice(&current), 0);
+  EXPECT_EQ(current, 0);
+}
+
+TEST_F(Program, ReportsWhatTheDriverCannotLoad) {
+  Package contents = makeRunnablePackage();
+  std::vector<TargetT> &targets = contents.manifest.targets;
+  auto load = [&] {
+    return ingotProgramLoad(loadPackage(contents).get(), device.get(),
+                            out(program));
+  };
+  targets[0].kernels[1].name = "missing";
+  EXPECT_FAILS(load(), IngotDeviceFailure, "cannot load kernel 'missing'");
+  targets[0].modules = targets[1].modules;
+  EXPECT_FAILS(load(), IngotDeviceFailure, "cannot load the code for gfx942");
+}
+
+TEST_F(Program, ReportsAKernelsFault) {
+  AffineCall affine(device, program, 1);
+  affine.arguments[0].data = reinterpret_cast<void *>(0x1000);
+  IngotStatus status = affine.run();
+  if (status.code == IngotOk)
+    status = ingotStreamSynchronize(device.get(), affine.stream.get());
+  EXPECT_EQ(status.code, IngotDeviceFailure);
+  EXPECT_THAT(status.message, testing::HasSubstr("multiply"));
+}
