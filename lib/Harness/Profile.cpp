@@ -66,6 +66,9 @@ void Profile::print(llvm::raw_ostream &os) const {
     os << "Launch " << index << ", " << *counters.getString("kernel")
        << " (simulated)\n";
     counters.erase("kernel");
+    counters.erase("chip");
+    // This long list is for the readers of the JSON.
+    counters.erase("opcodes");
     printRows(counters, 2, os);
   }
 }
