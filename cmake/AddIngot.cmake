@@ -6,7 +6,9 @@ add_custom_target(ingot-headers)
 add_library(IngotMLIR INTERFACE)
 target_include_directories(IngotMLIR SYSTEM INTERFACE
   ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
-target_link_libraries(IngotMLIR INTERFACE MLIR LLVM)
+# An executable with the property INGOT_STATIC_LLVM names the archives itself.
+target_link_libraries(IngotMLIR INTERFACE
+  "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:INGOT_STATIC_LLVM>>>:MLIR;LLVM>")
 target_compile_options(IngotMLIR INTERFACE -fno-exceptions
   # Without a timestamp ccache can reuse the precompiled header.
   "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")

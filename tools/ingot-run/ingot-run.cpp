@@ -9,55 +9,57 @@
 using namespace ingot::harness;
 namespace cl = llvm::cl;
 
-static cl::OptionCategory category("ingot-run options");
+namespace {
+struct CommandLine {
+  cl::OptionCategory category{"ingot-run options"};
 
-static cl::opt<std::string> program(cl::Positional, cl::Required,
-                                    cl::desc("<.mlir or .ingot file>"),
-                                    cl::cat(category));
-static cl::opt<std::string>
-    device("device", cl::value_desc("hip:N|cuda:N|sim:CHIP"),
-           cl::desc("Device (default: INGOT_DEVICE, a GPU, or the simulator)"),
-           cl::cat(category));
-static cl::opt<std::string>
-    function("function", cl::value_desc("name"),
-             cl::desc("Function to run, if there are several"),
-             cl::cat(category));
-static cl::list<std::string>
-    sizes("size", cl::value_desc("name=value"),
-          cl::desc("Run-time size that no input gives (default: its least)"),
-          cl::cat(category));
-static cl::list<std::string>
-    inputs("input", cl::value_desc("file.npy"),
-           cl::desc("The next argument; the rest are seeded random data"),
-           cl::cat(category));
-static cl::list<std::string> outputs("output", cl::value_desc("file.npy"),
-                                     cl::desc("Where to write the next result"),
-                                     cl::cat(category));
-static cl::list<std::string>
-    expected("expect", cl::value_desc("file.npy"),
-             cl::desc("What the next result should be"), cl::cat(category));
-static cl::opt<double>
-    tolerance("tolerance",
-              cl::desc("Relative tolerance of --expect (default: by type)"),
-              cl::cat(category));
-static cl::opt<bool> verify("verify",
-                            cl::desc("Compare with the f64 reference"),
-                            cl::cat(category));
-static cl::opt<std::string>
-    reference("reference", cl::value_desc("file.mlir"),
-              cl::desc("Verify against this program instead of the input"),
-              cl::cat(category));
-static cl::opt<uint64_t> seed("seed", cl::desc("Seed of the random data"),
-                              cl::value_desc("number"), cl::cat(category));
-static cl::opt<bool> benchmark("benchmark", cl::desc("Time graph replays"),
-                               cl::cat(category));
-static cl::opt<bool> profile("profile",
-                             cl::desc("Show the simulator's counters"),
-                             cl::cat(category));
-static cl::opt<bool> json("json", cl::desc("Report as JSON"),
-                          cl::cat(category));
+  cl::opt<std::string> program{cl::Positional, cl::Required,
+                               cl::desc("<.mlir or .ingot file>"),
+                               cl::cat(category)};
+  cl::opt<std::string> device{
+      "device", cl::value_desc("hip:N|cuda:N|sim:CHIP"),
+      cl::desc("Device (default: INGOT_DEVICE, a GPU, or the simulator)"),
+      cl::cat(category)};
+  cl::opt<std::string> function{
+      "function", cl::value_desc("name"),
+      cl::desc("Function to run, if there are several"), cl::cat(category)};
+  cl::list<std::string> sizes{
+      "size", cl::value_desc("name=value"),
+      cl::desc("Run-time size that no input gives (default: its least)"),
+      cl::cat(category)};
+  cl::list<std::string> inputs{
+      "input", cl::value_desc("file.npy"),
+      cl::desc("The next argument; the rest are seeded random data"),
+      cl::cat(category)};
+  cl::list<std::string> outputs{"output", cl::value_desc("file.npy"),
+                                cl::desc("Where to write the next result"),
+                                cl::cat(category)};
+  cl::list<std::string> expected{"expect", cl::value_desc("file.npy"),
+                                 cl::desc("What the next result should be"),
+                                 cl::cat(category)};
+  cl::opt<double> tolerance{
+      "tolerance",
+      cl::desc("Relative tolerance of --expect (default: by type)"),
+      cl::cat(category)};
+  cl::opt<bool> verify{"verify", cl::desc("Compare with the f64 reference"),
+                       cl::cat(category)};
+  cl::opt<std::string> reference{
+      "reference", cl::value_desc("file.mlir"),
+      cl::desc("Verify against this program instead of the input"),
+      cl::cat(category)};
+  cl::opt<uint64_t> seed{"seed", cl::desc("Seed of the random data"),
+                         cl::value_desc("number"), cl::cat(category)};
+  cl::opt<bool> benchmark{"benchmark", cl::desc("Time graph replays"),
+                          cl::cat(category)};
+  cl::opt<bool> profile{"profile", cl::desc("Show the simulator's counters"),
+                        cl::cat(category)};
+  cl::opt<bool> json{"json", cl::desc("Report as JSON"), cl::cat(category)};
 
-static llvm::Expected<ExitStatus> run() {
+  llvm::Expected<ExitStatus> run();
+};
+} // namespace
+
+llvm::Expected<ExitStatus> CommandLine::run() {
   RunOptions options = {.program = program,
                         .reference = reference,
                         .function = function,
@@ -84,12 +86,13 @@ static llvm::Expected<ExitStatus> run() {
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
-  cl::HideUnrelatedOptions(category);
+  CommandLine commandLine;
+  cl::HideUnrelatedOptions(commandLine.category);
   cl::SetVersionPrinter(
       [](llvm::raw_ostream &os) { os << "ingot-run " INGOT_VERSION "\n"; });
   if (!cl::ParseCommandLineOptions(
           argc, argv, "Runs, verifies and times an Ingot program\n",
           &llvm::errs()))
     return int(ExitStatus::BadInput);
-  return finish(run());
+  return finish(commandLine.run());
 }

@@ -9,8 +9,9 @@ set_source_files_properties(DeviceLibrary.cpp TARGET_DIRECTORY IngotBackend
     COMPILE_DEFINITIONS INGOT_OCML_BITCODE="${INGOT_OCML_BITCODE}"
     OBJECT_DEPENDS ${INGOT_OCML_BITCODE})
 
-find_package(LLD REQUIRED CONFIG GLOBAL HINTS ${LLVM_CMAKE_DIR}/../lld)
-target_link_libraries(IngotBackend PRIVATE lldELF)
+# lld's CMake targets would tie every user to libLLVM.so.
+target_link_libraries(IngotBackend PRIVATE
+  ${LLVM_LIBRARY_DIR}/liblldELF.a ${LLVM_LIBRARY_DIR}/liblldCommon.a z zstd)
 # See Backend.cpp.
 target_link_options(IngotBackend INTERFACE
   LINKER:--wrap=_ZN4llvm2cl25ResetAllOptionOccurrencesEv)
