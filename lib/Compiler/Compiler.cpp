@@ -195,7 +195,9 @@ FailureOr<std::string> ingot::emit(ModuleOp module, Stage stage,
 
   if (stage <= Stage::LLVMDialect) {
     std::string text;
-    llvm::raw_string_ostream(text) << *lowered << "\n";
+    llvm::raw_string_ostream stream(text);
+    lowered->print(stream);
+    stream << "\n";
     return text;
   }
   if (stage == Stage::Plan) {

@@ -1,0 +1,92 @@
+//===- WorkspaceTest.cpp - Tests the placement of temporaries -------------===//
+
+#include "Workspace.h"
+
+#include <gtest/gtest.h>
+#include <random>
+
+using namespace ingot;
+using namespace ingot::package;
+
+namespace {
+
+/// Launches that each write one temporary.
+struct Graph {
+  std::vector<LaunchT> launches;
+  std::vector<Temporary> temporaries;
+
+  void add(Terms bytes, const std::vector<uint32_t> &inputs) {
+    unsigned position = launches.size();
+    launches.emplace_back().dependencies = inputs;
+    for (uint32_t input : inputs)
+      temporaries[input].readers.push_back(position);
+    temporaries.push_back({std::move(bytes), position});
+  }
+
+  bool waitsFor(unsigned later, unsigned earlier) const {
+    return llvm::any_of(launches[later].dependencies, [&](unsigned input) {
+      return input == earlier || waitsFor(input, earlier);
+    });
+  }
+
+  bool isDeadBefore(unsigned temporary, unsigned launch) const {
+    return waitsFor(launch, temporary) &&
+           llvm::all_of(temporaries[temporary].readers, [&](unsigned reader) {
+             return waitsFor(launch, reader);
+           });
+  }
+};
+
+TEST(Workspace, BottleneckBlocksNeedOnlyTheirPeak) {
+  Graph graph;
+  graph.add(makeConstant(4096), {});
+  for (uint32_t input = 0; input < 30; input += 3) {
+    graph.add(makeConstant(1024), {input});
+    graph.add(makeConstant(1024), {input + 1});
+    graph.add(makeConstant(4096), {input + 2, input});
+  }
+  EXPECT_EQ(getArenaBytes(
+                placeTemporaries(graph.temporaries, graph.launches, {}), {}),
+            2 * 4096 + 1024);
+}
+
+TEST(Workspace, LiveBuffersNeverOverlapAtAnySize) {
+  std::mt19937 random(1);
+  int overlaps = 0;
+  for (int trial = 0; trial < 200; ++trial) {
+    Graph graph;
+    for (uint32_t position = 0; position < 12; ++position) {
+      std::vector<uint32_t> inputs;
+      for (uint32_t back = 1; back <= std::min(position, 3U); ++back)
+        if (random() % (back + 1) != 1)
+          inputs.push_back(position - back);
+      Terms bytes = makeConstant(1 + random() % 5000);
+      graph.add(random() % 2 ? bytes : makeBinary(Op::Mul, bytes, makeSize(0)),
+                inputs);
+    }
+    std::vector<SlotT> slots =
+        placeTemporaries(graph.temporaries, graph.launches, {7});
+
+    for (int64_t size : {1, 7, 100}) {
+      Bindings bindings{{&size, 1}};
+      ASSERT_TRUE(getArenaBytes(slots, bindings));
+      auto begin = [&](unsigned i) {
+        return *evaluate(slots[i].offset, bindings);
+      };
+      auto end = [&](unsigned i) {
+        return begin(i) + *evaluate(graph.temporaries[i].bytes, bindings);
+      };
+      for (unsigned second = 0; second < slots.size(); ++second) {
+        for (unsigned first = 0; first < second; ++first) {
+          if (begin(first) < end(second) && begin(second) < end(first)) {
+            ASSERT_TRUE(graph.isDeadBefore(first, second)) << "trial " << trial;
+            ++overlaps;
+          }
+        }
+      }
+    }
+  }
+  EXPECT_GT(overlaps, 0);
+}
+
+} // namespace
