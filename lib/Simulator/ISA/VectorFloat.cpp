@@ -174,6 +174,10 @@ void LaneTable::defineFloats() {
   defineFloatType<f32>();
   defineFloatType<f64>();
   defineConversions();
+  // CDNA2's older multiply-add rounds twice and knows no denormals.
+  define("mad_f32 mac_f32 madak_f32 madmk_f32", [](f32 a, f32 b, f32 c) {
+    return flush(flush(flush(a) * flush(b)) + flush(c));
+  });
   define("fma_mix_f32", [](f32 a, f32 b, f32 c) { return std::fma(a, b, c); });
   define("fma_mixlo_f16 fma_mixhi_f16",
          [](f32 a, f32 b, f32 c) { return f16(std::fma(a, b, c)); });
