@@ -12,6 +12,7 @@
 #include "mlir/Dialect/AMDGPU/Utils/Chipset.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_CONVERTGPUTOROCDLPASS
@@ -76,6 +77,16 @@ static void setOccupancy(Operation *kernel, const KernelInfo &info,
                                               waves, simdsPerComputeUnit)));
 }
 
+/// expm1 has the sign of its argument, but ocml's loses that of zero.
+static void restoreExpM1Signs(Operation *root) {
+  root->walk([](math::ExpM1Op op) {
+    OpBuilder b(op->getNextNode());
+    auto withSign =
+        math::CopySignOp::create(b, op.getLoc(), op, op.getOperand());
+    op.getResult().replaceAllUsesExcept(withSign, withSign);
+  });
+}
+
 static LogicalResult convertToROCDL(gpu::GPUModuleOp module,
                                     StringRef chipName) {
   const Chip *chip = lookupChip(chipName);
@@ -91,6 +102,7 @@ static LogicalResult convertToROCDL(gpu::GPUModuleOp module,
     setOccupancy(kernel, *info, *chip);
   }
   allowContraction(module);
+  restoreExpM1Signs(module);
 
   MLIRContext *context = module.getContext();
   amdgpu::Chipset chipset = *amdgpu::Chipset::parse(chip->name);
