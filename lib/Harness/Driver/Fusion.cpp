@@ -39,9 +39,10 @@ static Expected<std::vector<Task>> getTasks(const FlagValues &flags,
                     mode);
   StringRef ops = fusionModes[mode];
   auto activation = symbolizeActivationMode(flags.getInteger("activMode"));
-  if (!activation)
+  // The later modes have no number in MIOpen.
+  if (!activation || *activation > ActivationMode::Clamp)
     return badInput("-m/--activMode must be from 0 to {0}, but is {1}",
-                    getMaxEnumValForActivationMode(),
+                    llvm::to_underlying(ActivationMode::Clamp),
                     flags.getInteger("activMode"));
   auto batchNorm = symbolizeBatchNormMode(flags.getInteger("bnMode"));
   if (!batchNorm)

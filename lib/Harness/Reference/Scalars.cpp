@@ -42,7 +42,8 @@ static double softplus(double x) {
 
 static Bounded activate(ActivationMode mode, Bounded x, Bounded alpha,
                         Bounded beta, Bounded gamma) {
-  Bounded zero = Bounded::exact(0);
+  Bounded zero = Bounded::exact(0), half = Bounded::exact(0.5),
+          one = Bounded::exact(1);
   switch (mode) {
   case ActivationMode::Identity:
     return x;
@@ -71,6 +72,17 @@ static Bounded activate(ActivationMode mode, Bounded x, Bounded alpha,
     return select(isGreater(x, zero), x, alpha * approximate(std::expm1, x));
   case ActivationMode::Clamp:
     return maximum(alpha, minimum(beta, x));
+  case ActivationMode::Gelu:
+    return x * half *
+           (one + approximate(std::erf,
+                              divide(x, approximate(std::sqrt, one + one)),
+                              specialUlps));
+  case ActivationMode::Silu:
+    return x * activate(ActivationMode::Logistic, x, alpha, beta, gamma);
+  case ActivationMode::HardSwish:
+    return x * maximum(zero, minimum(one, divide(x, Bounded::exact(6)) + half));
+  case ActivationMode::HardSigmoid:
+    return maximum(zero, minimum(one, alpha * x + beta));
   }
   llvm_unreachable("unknown activation");
 }

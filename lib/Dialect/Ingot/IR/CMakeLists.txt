@@ -9,9 +9,19 @@ ingot_tablegen(${ir}/IngotOps.td ${ir}/IngotOps.h.inc -gen-op-decls)
 ingot_tablegen(${ir}/IngotOps.td ${ir}/IngotOps.cpp.inc -gen-op-defs)
 
 add_ingot_library(IngotDialect
+  BatchNormOps.cpp
+  ConvOps.cpp
+  Elements.cpp
+  ElementwiseOps.cpp
+  FormatTag.cpp
   IngotDialect.cpp
   IngotOps.cpp
+  PoolOps.cpp
   Primitives.cpp
+  Ranges.cpp
+  ReorderOp.cpp
   Safetensors.cpp
+  ScalarBody.cpp
   ScalarOps.cpp
-  Shapes.cpp)
+  Shapes.cpp
+  Verification.cpp)

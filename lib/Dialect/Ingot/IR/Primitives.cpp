@@ -1,20 +1,82 @@
 //===- Primitives.cpp - The ops that decomposition and fusion leave -------===//
 
-#include "ingot/Dialect/Ingot/IR/IngotOps.h"
-#include "ingot/Dialect/Ingot/IR/ScalarOps.h"
-#include "ingot/Dialect/Ingot/IR/Shapes.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "ScalarBody.h"
+#include "Verification.h"
+#include "ingot/Dialect/Ingot/IR/Ranges.h"
 #include "llvm/ADT/SmallBitVector.h"
 
 using namespace mlir;
 using namespace ingot;
 
 //===----------------------------------------------------------------------===//
+// Maps and loops
+//===----------------------------------------------------------------------===//
+
+/// Checks a map from `numLoops` loops to the coordinates of `tensor`.
+static LogicalResult verifyAccess(Operation *op, const Twine &name,
+                                  AffineMap map, Value tensor,
+                                  unsigned numLoops,
+                                  const RangeAnalysis &ranges) {
+  size_t rank = getStaticShape(tensor).size();
+  if (map.getNumDims() != numLoops || map.getNumSymbols() != 0 ||
+      map.getNumResults() != rank)
+    return op->emitOpError()
+           << name << " must take " << numLoops << " loops, and no symbols, to "
+           << rank << " coordinates";
+  for (AffineExpr coordinate : map.getResults())
+    if (!ranges.getBounds(coordinate))
+      return op->emitOpError()
+             << name << " must be quasi-affine, with every term below 2^62";
+  return success();
+}
+
+static LogicalResult verifyInputMaps(Operation *op, ArrayRef<AffineMap> maps,
+                                     ArrayRef<AffineExpr> extents) {
+  if (op->getNumOperands() == 0)
+    return op->emitOpError("needs at least one input");
+  if (maps.size() != op->getNumOperands())
+    return op->emitOpError("needs one map for each input");
+  RangeAnalysis ranges(op, extents);
+  for (auto [index, map, input] : llvm::enumerate(maps, op->getOperands()))
+    if (failed(verifyAccess(op, "map #" + Twine(index), map, input,
+                            extents.size(), ranges)))
+      return failure();
+  return success();
+}
+
+static LogicalResult verifyExtents(Operation *op, AffineMap extents,
+                                   AffineMap resultMap) {
+  unsigned numLoops = extents.getNumResults();
+  if (extents.getNumDims() != 0 && extents.getNumDims() != numLoops)
+    return op->emitOpError("extents must take its ") << numLoops << " loops";
+  RangeAnalysis ranges(op, extents.getResults());
+  for (auto [loop, extent] : llvm::enumerate(extents.getResults())) {
+    for (unsigned other : llvm::seq(extents.getNumDims()))
+      if (extent.isFunctionOfDim(other) && (resultMap.isFunctionOfDim(loop) ||
+                                            !resultMap.isFunctionOfDim(other)))
+        return op->emitOpError("only the extent of a summed loop may depend on "
+                               "loops, and only on those of the result");
+    int64_t size = getStaticSize(extent);
+    if (ShapedType::isStatic(size) && (size < 1 || size > maxElements))
+      return op->emitOpError("has the extent ")
+             << size << ", expected 1 to 2^" << llvm::Log2_64(maxElements);
+    std::optional<ValueBounds> bounds = ranges.getBounds(extent);
+    if (!bounds)
+      return op->emitOpError(
+          "extents must be quasi-affine, with every term below 2^62");
+    if (!extent.isSymbolicOrConstant() && bounds->min < 0)
+      return op->emitOpError("the extent of loop ")
+             << loop << " may be negative";
+  }
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
 // ConstantOp
 //===----------------------------------------------------------------------===//
 
 LogicalResult ConstantOp::verify() {
-  if (!isa<DenseFPElementsAttr>(getValue()))
+  if (!isa<DenseIntOrFPElementsAttr>(getValue()))
     return emitOpError("value must be written as dense<...>");
   return success();
 }
@@ -43,11 +105,10 @@ void PointwiseOp::build(OpBuilder &builder, OperationState &state,
     state.getOrAddProperties<Properties>().maps =
         builder.getAffineMapArrayAttr(maps);
 
-  ImplicitLocOpBuilder bodyBuilder(state.location, builder);
-  Block *body = bodyBuilder.createBlock(state.addRegion());
-  for (size_t i = 0; i < inputs.size(); ++i)
-    body->addArgument(builder.getF32Type(), state.location);
-  YieldOp::create(bodyBuilder, buildBody(bodyBuilder, body->getArguments()));
+  addScalarBody(builder, state,
+                [&](ImplicitLocOpBuilder &b, ValueRange scalars) {
+                  return SmallVector<Value>{buildBody(b, scalars)};
+                });
 }
 
 SmallVector<AffineMap> PointwiseOp::getIndexingMaps() {
@@ -56,176 +117,230 @@ SmallVector<AffineMap> PointwiseOp::getIndexingMaps() {
   return getBroadcastMaps(getInputs(), getType());
 }
 
+static AffineMap getInputMap(PointwiseOp op, unsigned input) {
+  if (ArrayAttr maps = op.getMapsAttr())
+    return cast<AffineMapAttr>(maps[input]).getValue();
+  return getBroadcastMap(cast<RankedTensorType>(op.getOperand(input).getType()),
+                         op.getType());
+}
+
+bool PointwiseOp::readsInPlace(unsigned input) {
+  return getInputMap(*this, input).isIdentity() &&
+         getStaticShape(getOperand(input)) == getType().getShape();
+}
+
+bool PointwiseOp::mayReadOutside(unsigned input) {
+  AffineMap map = getInputMap(*this, input);
+  for (auto [coordinate, size] :
+       llvm::zip(map.getResults(), getStaticShape(getOperand(input)))) {
+    auto dim = dyn_cast<AffineDimExpr>(coordinate);
+    if (dim ? getType().getDimSize(dim.getPosition()) != size : coordinate != 0)
+      return true;
+  }
+  return false;
+}
+
 Value PointwiseOp::getYieldedValue() {
   return getBody().front().getTerminator()->getOperand(0);
 }
 
 ParseResult PointwiseOp::parse(OpAsmParser &parser, OperationState &state) {
-  SmallVector<OpAsmParser::Argument> arguments;
-  SmallVector<OpAsmParser::UnresolvedOperand> inputs;
-  if (parser.parseAssignmentList(arguments, inputs))
-    return failure();
-  for (OpAsmParser::Argument &argument : arguments)
-    argument.type = parser.getBuilder().getF32Type();
-  if (succeeded(parser.parseOptionalKeyword("maps")) &&
-      parser.parseAttribute(state.getOrAddProperties<Properties>().maps))
-    return failure();
-
-  FunctionType type;
-  SMLoc loc = parser.getCurrentLocation();
-  if (parser.parseOptionalAttrDict(state.attributes) ||
-      parser.parseColonType(type) ||
-      parser.resolveOperands(inputs, type.getInputs(), loc, state.operands))
-    return failure();
-  state.addTypes(type.getResults());
-  return parser.parseRegion(*state.addRegion(), arguments,
-                            /*enableNameShadowing=*/true);
+  return parseOpWithScalarBody(parser, state, [&] {
+    return failure(
+        succeeded(parser.parseOptionalKeyword("maps")) &&
+        parser.parseAttribute(state.getOrAddProperties<Properties>().maps));
+  });
 }
 
 void PointwiseOp::print(OpAsmPrinter &printer) {
-  printer << " (";
-  llvm::interleaveComma(llvm::zip(getBody().getArguments(), getInputs()),
-                        printer, [&](auto pair) {
-                          auto [argument, input] = pair;
-                          printer << argument << " = " << input;
-                        });
-  printer << ")";
-  if (getMaps())
-    printer << " maps " << getMapsAttr();
-  printer.printOptionalAttrDict((*this)->getAttrs(), {getMapsAttrName()});
-  printer << " : ";
-  printer.printFunctionalType(*this);
-  printer << " ";
-  printer.printRegion(getBody(), /*printEntryBlockArgs=*/false);
+  printOpWithScalarBody(printer, *this, [&] {
+    if (getMaps())
+      printer << " maps " << getMapsAttr();
+  });
 }
 
 LogicalResult PointwiseOp::verify() {
   ArrayRef<int64_t> result = getType().getShape();
-  if (getInputs().empty())
-    return emitOpError("needs at least one input");
-  if (getMaps() && getMaps()->size() != getInputs().size())
-    return emitOpError("needs one map for each input");
-  auto getShape = [&](size_t index) {
-    return cast<RankedTensorType>(getInputs()[index].getType()).getShape();
-  };
-  for (size_t index = 0; index < getInputs().size(); ++index)
-    if (!getMaps() && getShape(index).size() > result.size())
-      return emitOpError("input #")
-             << index << " has shape " << formatShape(getShape(index))
-             << ", expected at most the result's rank " << result.size();
+  if (!getMaps())
+    for (auto [index, input] : llvm::enumerate(getInputs()))
+      if (failed(verifyBroadcastsTo(*this, "input #" + Twine(index), input,
+                                    result)))
+        return failure();
+  SmallVector<AffineMap> maps = getIndexingMaps();
+  if (failed(verifyInputMaps(*this, maps,
+                             getType().getEncoding()
+                                 ? getSymbolicShape(getType())
+                                 : getPlaceholderShape(getResult()))))
+    return failure();
+  if (getType().getEncoding())
+    return success();
 
-  llvm::SmallBitVector isRead(result.size());
-  for (auto [index, map] : llvm::enumerate(getIndexingMaps())) {
-    SmallVector<int64_t> expected;
-    llvm::SmallBitVector isUsed(result.size());
-    bool isValid = map.getNumDims() == result.size() && !map.getNumSymbols();
-    for (AffineExpr coordinate : map.getResults()) {
-      auto dim = dyn_cast<AffineDimExpr>(coordinate);
-      isValid = isValid && (dim ? !isUsed[dim.getPosition()] : coordinate == 0);
-      if (isValid && dim)
-        isUsed.set(dim.getPosition());
-      expected.push_back(isValid && dim ? result[dim.getPosition()] : 1);
-    }
-    if (!isValid)
-      return emitOpError("map #")
-             << index << " must take the result's " << result.size()
-             << " coordinates to distinct ones of them, or to 0";
-    if (getShape(index) != ArrayRef(expected))
-      return emitOpError("input #")
-             << index << " has shape " << formatShape(getShape(index))
-             << ", expected " << formatShape(expected);
-    isRead |= isUsed;
-  }
+  llvm::SmallBitVector isGiven(result.size());
+  for (auto [map, input] : llvm::zip(maps, getInputs()))
+    for (auto [coordinate, size] :
+         llvm::zip(map.getResults(), getStaticShape(input)))
+      if (auto dim = dyn_cast<AffineDimExpr>(coordinate);
+          dim && ShapedType::isDynamic(size))
+        isGiven.set(dim.getPosition());
   for (auto [dim, size] : llvm::enumerate(result))
-    if (ShapedType::isDynamic(size) && !isRead[dim])
+    if (ShapedType::isDynamic(size) && !isGiven[dim])
       return emitOpError("no input gives the size of result dimension ") << dim;
   return success();
 }
 
-/// Returns whether `op` has the types that its scalar function computes on.
-static bool hasSupportedTypes(Operation &op) {
-  auto isHalf = [](Type type) { return type.isF16() || type.isBF16(); };
-  auto isComputed = [](Type type) {
-    return type.isF32() || type.isSignlessInteger(1);
-  };
-  // Operands are arguments or results that have passed this check already.
-  Type result = op.getResult(0).getType();
-  if (isa<arith::TruncFOp>(op))
-    return isHalf(result);
-  return isComputed(result) && (isa<arith::ExtFOp>(op) ||
-                                llvm::all_of(op.getOperandTypes(), isComputed));
-}
-
 LogicalResult PointwiseOp::verifyRegions() {
-  Block &body = getBody().front();
-  auto isF32 = [](Type type) { return type.isF32(); };
-  if (body.getNumArguments() != getInputs().size() ||
-      !llvm::all_of(body.getArgumentTypes(), isF32))
-    return emitOpError("body must take one f32 for each input");
-  auto yield = dyn_cast<YieldOp>(body.back());
-  if (!yield || yield.getNumOperands() != 1 ||
-      !isF32(yield.getOperand(0).getType()))
-    return emitOpError("body must end with an ingot.yield of one f32");
-
-  for (Operation &op : body.without_terminator()) {
-    if (!getScalarFunction(&op))
-      return op.emitOpError("is not supported in a pointwise body");
-    if (!hasSupportedTypes(op))
-      return op.emitOpError("must work on scalar f32 or i1 in a pointwise "
-                            "body, or convert between f32 and f16 or bf16");
-    if (auto trunc = dyn_cast<arith::TruncFOp>(op);
-        trunc && trunc.getRoundingmode())
-      return op.emitOpError("cannot have a rounding mode in a pointwise body");
-  }
-  return success();
+  return verifyScalarBody(*this, getWideType(getType().getElementType()));
 }
 
 //===----------------------------------------------------------------------===//
 // ContractionOp
 //===----------------------------------------------------------------------===//
 
-static bool isLinear(AffineExpr expr) {
-  bool divides = false;
-  expr.walk([&](AffineExpr part) {
-    divides |=
-        llvm::is_contained({AffineExprKind::Mod, AffineExprKind::FloorDiv,
-                            AffineExprKind::CeilDiv},
-                           part.getKind());
-  });
-  return expr.isPureAffine() && !divides;
+LogicalResult ContractionOp::verify() {
+  if (failed(verifyProductTypes(*this, "lhs", "rhs")) ||
+      failed(verifyExtents(*this, getExtents(), getResultMap())))
+    return failure();
+  RangeAnalysis ranges(*this, getExtents().getResults());
+  const std::tuple<StringRef, AffineMap, Value> accesses[] = {
+      {"lhs map", getLhsMap(), getLhs()},
+      {"rhs map", getRhsMap(), getRhs()},
+      {"result map", getResultMap(), getResult()}};
+  for (auto [name, map, tensor] : accesses)
+    if (failed(verifyAccess(*this, name, map, tensor,
+                            getExtents().getNumResults(), ranges)))
+      return failure();
+  return success();
 }
 
-LogicalResult ContractionOp::verify() {
-  Type expected = getLhs().getType().getElementType();
-  Type actual = getRhs().getType().getElementType();
-  if (actual != expected)
-    return emitOpError("rhs has element type ")
-           << actual << ", expected that of lhs, " << expected;
+//===----------------------------------------------------------------------===//
+// ReductionOp
+//===----------------------------------------------------------------------===//
 
-  if (getExtents().getNumDims() != 0)
-    return emitOpError("extents may depend only on symbols");
-  for (AffineExpr extent : getExtents().getResults()) {
-    int64_t size = getStaticSize(extent);
-    if (ShapedType::isStatic(size) && (size < 1 || size > maxElements))
-      return emitOpError("has the extent ")
-             << size << ", expected 1 to 2^" << llvm::Log2_64(maxElements);
-  }
+static unsigned getNumResultsOf(ReductionKind kind) {
+  return kind == ReductionKind::Moments ? 2 : 1;
+}
 
-  unsigned numLoops = getExtents().getNumResults();
-  const std::tuple<StringRef, AffineMap, RankedTensorType> accesses[] = {
-      {"lhs", getLhsMap(), getLhs().getType()},
-      {"rhs", getRhsMap(), getRhs().getType()},
-      {"result", getResultMap(), getType()}};
-  for (auto [name, map, type] : accesses) {
-    if (map.getNumDims() != numLoops || map.getNumSymbols() != 0 ||
-        map.getNumResults() != type.getRank())
-      return emitOpError() << name << " map must take " << numLoops
-                           << " loops, and no symbols, to " << type.getRank()
-                           << " coordinates";
-    if (!llvm::all_of(map.getResults(), isLinear))
-      return emitOpError() << name << " map must be linear";
-  }
+static ArrayAttr getKindsAttrOf(Builder &builder,
+                                ArrayRef<ReductionKind> kinds) {
+  return builder.getI32ArrayAttr(llvm::map_to_vector(
+      kinds, [](ReductionKind kind) { return static_cast<int32_t>(kind); }));
+}
+
+void ReductionOp::build(OpBuilder &builder, OperationState &state,
+                        ArrayRef<ReductionKind> kinds, ValueRange inputs,
+                        AffineMap extents, ArrayRef<AffineMap> maps,
+                        AffineMap resultMap, bool skipPadding,
+                        ScalarsBuilder buildBody) {
+  state.addOperands(inputs);
+  auto &properties = state.getOrAddProperties<Properties>();
+  properties.kinds = getKindsAttrOf(builder, kinds);
+  properties.extents = AffineMapAttr::get(extents);
+  properties.maps = builder.getAffineMapArrayAttr(maps);
+  properties.result_map = AffineMapAttr::get(resultMap);
+  if (skipPadding)
+    properties.skip_padding = builder.getUnitAttr();
+
+  auto shape = AffineMap::get(0, extents.getNumSymbols(),
+                              projectShape(resultMap, extents.getResults()),
+                              builder.getContext());
+  for (auto [kind, value] :
+       llvm::zip_equal(kinds, addScalarBody(builder, state, buildBody)))
+    state.types.append(getNumResultsOf(kind),
+                       getTensorType(shape, value.getType()));
+}
+
+SmallVector<ReductionKind> ReductionOp::getKindList() {
+  return llvm::to_vector(getKinds().getAsValueRange<ReductionKindAttr>());
+}
+
+SmallVector<AffineMap> ReductionOp::getIndexingMaps() {
+  return llvm::to_vector(getMaps().getAsValueRange<AffineMapAttr>());
+}
+
+ValueRange ReductionOp::getYieldedValues() {
+  return getBody().front().getTerminator()->getOperands();
+}
+
+ParseResult ReductionOp::parse(OpAsmParser &parser, OperationState &state) {
+  SmallVector<ReductionKind> kinds;
+  auto parseKind = [&]() -> ParseResult {
+    SMLoc loc = parser.getCurrentLocation();
+    StringRef keyword;
+    if (parser.parseKeyword(&keyword))
+      return failure();
+    std::optional<ReductionKind> kind = symbolizeReductionKind(keyword);
+    if (!kind)
+      return parser.emitError(loc, "expected sum, max or moments");
+    kinds.push_back(*kind);
+    return success();
+  };
+  if (parser.parseCommaSeparatedList(OpAsmParser::Delimiter::Square, parseKind))
+    return failure();
+  auto &properties = state.getOrAddProperties<Properties>();
+  properties.kinds = getKindsAttrOf(parser.getBuilder(), kinds);
+  if (succeeded(parser.parseOptionalKeyword("skip_padding")))
+    properties.skip_padding = parser.getBuilder().getUnitAttr();
+  return parseOpWithScalarBody(parser, state, [&] {
+    return failure(parser.parseKeyword("extents") ||
+                   parser.parseAttribute(properties.extents) ||
+                   parser.parseKeyword("maps") ||
+                   parser.parseAttribute(properties.maps) ||
+                   parser.parseKeyword("result") ||
+                   parser.parseAttribute(properties.result_map));
+  });
+}
+
+void ReductionOp::print(OpAsmPrinter &printer) {
+  printer << " [";
+  llvm::interleaveComma(llvm::map_range(getKindList(), stringifyReductionKind),
+                        printer);
+  printer << (getSkipPadding() ? "] skip_padding" : "]");
+  printOpWithScalarBody(printer, *this, [&] {
+    printer << " extents " << getExtentsAttr() << " maps " << getMapsAttr()
+            << " result " << getResultMapAttr();
+  });
+}
+
+LogicalResult ReductionOp::verify() {
+  ArrayRef<AffineExpr> extents = getExtents().getResults();
+  if (getResultMap().getNumDims() != extents.size() ||
+      !getResultMap().isProjectedPermutation(/*allowZeroInResults=*/true))
+    return emitOpError("result map must take ")
+           << extents.size() << " loops to distinct ones of them, or to 0";
+  if (failed(verifyExtents(*this, getExtents(), getResultMap())) ||
+      failed(verifyInputMaps(*this, getIndexingMaps(), extents)))
+    return failure();
+
+  SmallVector<ReductionKind> kinds = getKindList();
+  if (kinds.empty())
+    return emitOpError("needs at least one kind");
+  if (getSkipPadding() && llvm::is_contained(kinds, ReductionKind::Moments))
+    return emitOpError("cannot skip padding with moments");
+  unsigned expected = llvm::sum_of(llvm::map_range(kinds, getNumResultsOf));
+  if (getNumResults() != expected)
+    return emitOpError("has ")
+           << getNumResults() << " results, expected " << expected;
+
+  auto shape =
+      llvm::map_to_vector(projectShape(getResultMap(), extents), getStaticSize);
+  for (OpResult result : getResults())
+    if (failed(verifyShape(*this, "result #" + Twine(result.getResultNumber()),
+                           result, shape)))
+      return failure();
   return success();
+}
+
+LogicalResult ReductionOp::verifyRegions() {
+  SmallVector<Type> yielded;
+  ResultRange results = getResults();
+  for (ReductionKind kind : getKindList()) {
+    for (Value result : results.take_front(getNumResultsOf(kind)))
+      if (kind != ReductionKind::Sum && !getElementTypeOrSelf(result).isF32())
+        return emitOpError() << stringifyReductionKind(kind) << " gives f32";
+    yielded.push_back(getElementTypeOrSelf(results.front()));
+    results = results.drop_front(getNumResultsOf(kind));
+  }
+  return verifyScalarBody(*this, yielded);
 }
 
 //===----------------------------------------------------------------------===//
@@ -239,25 +354,25 @@ LogicalResult FusedOp::verifyRegions() {
       getResults().empty())
     return emitOpError("body must end with an ingot.yield of the result types");
 
-  // The contraction's result and all that is computed from it.
+  // The anchor's results and all that is computed from them.
   llvm::SmallDenseSet<Value> epilogue;
   for (Operation &op : body.without_terminator()) {
-    if (auto contraction = dyn_cast<ContractionOp>(op)) {
+    if (isa<ContractionOp, ReductionOp>(op)) {
       if (!epilogue.empty())
-        return op.emitOpError("is the second contraction of a fused region");
-      epilogue.insert(contraction);
+        return op.emitOpError(
+            "is the second contraction or reduction of a fused region");
+      epilogue.insert_range(op.getResults());
       continue;
     }
     auto pointwise = dyn_cast<PointwiseOp>(op);
     if (!pointwise)
       return op.emitOpError("is not supported in a fused region");
-    for (auto [input, map] :
-         llvm::zip(pointwise.getInputs(), pointwise.getIndexingMaps())) {
+    for (auto [index, input] : llvm::enumerate(pointwise.getInputs())) {
       if (!epilogue.contains(input))
         continue;
-      if (!map.isIdentity())
+      if (!pointwise.readsInPlace(index))
         return op.emitOpError(
-            "must read the contraction's values at its own coordinates");
+            "must read the anchor's values at its own coordinates");
       epilogue.insert(pointwise);
     }
   }
@@ -272,8 +387,7 @@ LogicalResult FusedOp::verifyRegions() {
     if (value.getParentBlock() != &body)
       return emitOpError("result #") << index << " must be computed inside";
     if (!epilogue.empty() && !epilogue.contains(value))
-      return emitOpError("result #")
-             << index << " must depend on the contraction";
+      return emitOpError("result #") << index << " must depend on the anchor";
   }
   return success();
 }

@@ -11,6 +11,7 @@
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/ScopedPrinter.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -81,6 +82,16 @@ Expected<SafetensorsFile> SafetensorsFile::open(StringRef path) {
   return file;
 }
 
+/// Returns the format's name for an element type, such as "U8" or "F8_E5M2".
+static std::string getTypeName(Type element) {
+  if (element.isUnsignedInteger(8))
+    return "U8";
+  if (isa<Float8E4M3FNType>(element))
+    return "F8_E4M3";
+  std::string name = StringRef(llvm::to_string(element)).upper();
+  return element.isFloat(8) ? name.insert(2, "_") : name;
+}
+
 Expected<DenseElementsAttr> SafetensorsFile::read(StringRef key,
                                                   RankedTensorType type) const {
   const json::Value *entry = header.get(key);
@@ -95,10 +106,7 @@ Expected<DenseElementsAttr> SafetensorsFile::read(StringRef key,
       !mapper.map("data_offsets", offsets))
     return root.getError();
 
-  Type element = type.getElementType();
-  StringRef expected = element.isF32()   ? "F32"
-                       : element.isF16() ? "F16"
-                                         : "BF16";
+  std::string expected = getTypeName(type.getElementType());
   if (dtype != expected || ArrayRef(shape) != type.getShape())
     return createStringError("it is " + dtype + " " + formatShape(shape) +
                              ", expected " + expected + " " +

@@ -12,6 +12,20 @@ SmallVector<AffineExpr> ingot::getSymbolicShape(RankedTensorType type) {
   return getAffineConstantExprs(type.getShape(), type.getContext());
 }
 
+RankedTensorType ingot::getTensorType(AffineMap shape, Type element) {
+  auto sizes = llvm::map_to_vector(shape.getResults(), getStaticSize);
+  if (ShapedType::isStaticShape(sizes))
+    return RankedTensorType::get(sizes, element);
+  return RankedTensorType::get(
+      sizes, element,
+      AffineMapAttr::get(AffineMap::get(
+          0, shape.getNumSymbols(), shape.getResults(), shape.getContext())));
+}
+
+ArrayRef<int64_t> ingot::getStaticShape(Value tensor) {
+  return cast<RankedTensorType>(tensor.getType()).getShape();
+}
+
 int64_t ingot::getStaticSize(AffineExpr size) {
   auto constant = dyn_cast<AffineConstantExpr>(size);
   return constant ? constant.getValue() : ShapedType::kDynamic;
@@ -37,6 +51,41 @@ AffineMap ingot::getBroadcastMap(RankedTensorType input,
   return AffineMap::get(result.getRank(), 0, coordinates, result.getContext());
 }
 
+SmallVector<AffineExpr> ingot::projectShape(AffineMap map,
+                                            ArrayRef<AffineExpr> shape) {
+  return llvm::map_to_vector(map.getResults(), [&](AffineExpr coordinate) {
+    auto dim = dyn_cast<AffineDimExpr>(coordinate);
+    return dim ? shape[dim.getPosition()]
+               : getAffineConstantExpr(1, map.getContext());
+  });
+}
+
+static bool variesAlong(BatchNormMode mode, Layout layout, unsigned dim) {
+  return mode == BatchNormMode::Spatial ? dim == layout.getChannelDim()
+                                        : dim != layout.getBatchDim();
+}
+
+SmallVector<int64_t> ingot::getParameterShape(BatchNormMode mode, Layout layout,
+                                              ArrayRef<int64_t> shape) {
+  SmallVector<int64_t> parameter;
+  for (auto [dim, size] : llvm::enumerate(shape))
+    parameter.push_back(variesAlong(mode, layout, dim) ? size : 1);
+  return parameter;
+}
+
+AffineMap ingot::getParameterMap(BatchNormMode mode, Layout layout,
+                                 Value parameter) {
+  Builder builder(parameter.getContext());
+  SmallVector<AffineExpr> coordinates;
+  for (unsigned dim : llvm::seq(layout.getRank())) {
+    if (variesAlong(mode, layout, dim))
+      coordinates.push_back(builder.getAffineDimExpr(dim));
+    else if (getStaticShape(parameter).size() == layout.getRank())
+      coordinates.push_back(builder.getAffineConstantExpr(0));
+  }
+  return AffineMap::get(layout.getRank(), 0, coordinates, builder.getContext());
+}
+
 SmallVector<AffineExpr>
 ConvGeometry::getOutputShape(ArrayRef<AffineExpr> inputShape,
                              int64_t outputChannels) const {
@@ -47,6 +96,33 @@ ConvGeometry::getOutputShape(ArrayRef<AffineExpr> inputShape,
   for (auto [index, window] : llvm::enumerate(windows))
     shape[output.getSpatialDim(index)] =
         window.getOutputSize(inputShape[input.getSpatialDim(index)]);
+  return shape;
+}
+
+SmallVector<AffineExpr>
+ConvGeometry::getInputShape(ArrayRef<AffineExpr> outputShape,
+                            ArrayRef<int64_t> filterShape,
+                            ArrayRef<int64_t> outputPadding) const {
+  SmallVector<AffineExpr> shape(input.getRank());
+  shape[input.getBatchDim()] = outputShape[output.getBatchDim()];
+  shape[input.getChannelDim()] =
+      getAffineConstantExpr(filterShape[filter.getChannelDim()] * groups,
+                            outputShape.front().getContext());
+  for (auto [index, window] : llvm::enumerate(windows))
+    shape[input.getSpatialDim(index)] =
+        window.getInputSize(outputShape[output.getSpatialDim(index)]) +
+        (outputPadding.empty() ? 0 : outputPadding[index]);
+  return shape;
+}
+
+SmallVector<AffineExpr>
+PoolGeometry::getOutputShape(ArrayRef<AffineExpr> inputShape) const {
+  SmallVector<AffineExpr> shape(inputShape);
+  for (auto [index, window] : llvm::enumerate(windows)) {
+    AffineExpr &size = shape[layout.getSpatialDim(index)];
+    size = isGlobal ? getAffineConstantExpr(1, size.getContext())
+                    : window.getOutputSize(size);
+  }
   return shape;
 }
 

@@ -12,9 +12,11 @@ mlir::Value buildActivation(mlir::ImplicitLocOpBuilder &builder,
                             ActivationMode mode,
                             std::array<float, 3> coefficients, mlir::Value x);
 
-/// Builds `x + addend`, which for 0 is `x` itself.
-mlir::Value buildShift(mlir::ImplicitLocOpBuilder &builder, mlir::Value x,
-                       float addend);
+/// Builds `dy` times the derivative of that activation at `x`.
+mlir::Value buildActivationGrad(mlir::ImplicitLocOpBuilder &builder,
+                                ActivationMode mode,
+                                std::array<float, 3> coefficients,
+                                mlir::Value x, mlir::Value dy);
 
 } // namespace ingot
 

@@ -2,6 +2,7 @@
 
 #include "Activations.h"
 #include "Graph.h"
+#include "ScalarMath.h"
 #include "SymbolicShapes.h"
 #include "ingot/Dialect/Ingot/IR/Safetensors.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
@@ -216,10 +217,11 @@ static LogicalResult verifyGraph(func::FuncOp function) {
              << argument.getArgNumber() << " ";
     };
     auto type = dyn_cast<RankedTensorType>(argument.getType());
-    if (!type ||
-        !isa<Float32Type, Float16Type, BFloat16Type>(type.getElementType()))
-      return emitError() << "has type " << argument.getType()
-                         << ", expected a ranked tensor of f32, f16 or bf16";
+    if (!type || !isElementType(type.getElementType()))
+      return emitError()
+             << "has type " << argument.getType()
+             << ", expected a ranked tensor of f64, f32, f16, bf16, "
+                "fp8, i8, ui8 or i32";
     if (failed(verifyTensorType(type, emitError)))
       return failure();
   }

@@ -129,7 +129,7 @@ Interpreter::Interpreter(PointwiseOp op) {
 float Interpreter::run() {
   float *result = slots.end() - steps.size();
   for (const Step &step : steps) {
-    float operands[3];
+    double operands[3];
     llvm::transform(step.operands, operands,
                     [&](unsigned slot) { return slots[slot]; });
     *result++ = step.function(operands);

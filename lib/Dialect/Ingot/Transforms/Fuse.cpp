@@ -18,8 +18,9 @@ static LogicalResult verifyDecomposed(func::FuncOp function) {
     return !tensor || (!tensor.hasStaticShape() && !tensor.getEncoding());
   };
   for (Operation &op : function.getOps()) {
-    bool isUserOp = isa_and_present<IngotDialect>(op.getDialect()) &&
-                    !isa<ConstantOp, ContractionOp, FusedOp, PointwiseOp>(op);
+    bool isUserOp =
+        isa_and_present<IngotDialect>(op.getDialect()) &&
+        !isa<ConstantOp, ContractionOp, FusedOp, PointwiseOp, ReductionOp>(op);
     if (isUserOp || llvm::any_of(op.getOperandTypes(), lacksShape) ||
         llvm::any_of(op.getResultTypes(), lacksShape))
       return op.emitOpError("must go through ingot-decompose before fusion");

@@ -65,7 +65,7 @@ private:
 
 } // namespace
 
-static RankedTensorType getTensorType(Value value) {
+static RankedTensorType getTypeOf(Value value) {
   return cast<RankedTensorType>(value.getType());
 }
 
@@ -145,7 +145,7 @@ LogicalResult ShapeInference::requireEqual(AffineExpr lhs, AffineExpr rhs,
 //===----------------------------------------------------------------------===//
 
 Shape ShapeInference::getShape(Value value) const {
-  RankedTensorType type = getTensorType(value);
+  RankedTensorType type = getTypeOf(value);
   return type.hasStaticShape() ? getSymbolicShape(type) : shapes.lookup(value);
 }
 
@@ -163,7 +163,7 @@ LogicalResult ShapeInference::verifyDeclared(ArrayRef<AffineExpr> sizes,
 
 LogicalResult ShapeInference::recordStatedShape(Value value) {
   auto emitError = [&] { return mlir::emitError(value.getLoc(), "a tensor "); };
-  RankedTensorType type = getTensorType(value);
+  RankedTensorType type = getTypeOf(value);
   if (!type.getEncoding())
     return emitError() << "of type " << type
                        << " needs its symbolic shape as its encoding here";
@@ -174,7 +174,7 @@ LogicalResult ShapeInference::recordStatedShape(Value value) {
 }
 
 LogicalResult ShapeInference::inferArgument(BlockArgument argument) {
-  RankedTensorType type = getTensorType(argument);
+  RankedTensorType type = getTypeOf(argument);
   if (type.hasStaticShape())
     return success();
   if (type.getEncoding())
@@ -322,7 +322,7 @@ LogicalResult ShapeInference::checkBounds(Value value, const Shape &shape) {
 
 void ShapeInference::updateFunction() {
   for (auto &[value, shape] : shapes) {
-    RankedTensorType type = getTensorType(value);
+    RankedTensorType type = getTypeOf(value);
     if (!type.getEncoding())
       value.setType(type.cloneWithEncoding(AffineMapAttr::get(
           AffineMap::get(0, symbols.size(), shape, builder.getContext()))));

@@ -44,6 +44,17 @@ struct Window {
     return (inputSize + (padBefore + padAfter - getSpan() + stride))
         .floorDiv(stride);
   }
+
+  /// Returns the least size of an input that gives `outputSize` positions.
+  mlir::AffineExpr getInputSize(mlir::AffineExpr outputSize) const {
+    return (outputSize - 1) * stride + (getSpan() - padBefore - padAfter);
+  }
+
+  /// Returns the place in the input of one tap of the window at `position`.
+  mlir::AffineExpr locate(mlir::AffineExpr position,
+                          mlir::AffineExpr tap) const {
+    return position * stride + tap * dilation - padBefore;
+  }
 };
 
 /// The clauses of a convolution.
@@ -57,6 +68,26 @@ struct ConvGeometry {
   llvm::SmallVector<mlir::AffineExpr>
   getOutputShape(llvm::ArrayRef<mlir::AffineExpr> inputShape,
                  int64_t outputChannels) const;
+
+  /// Returns the least shape of an input that gives `outputShape`, grown by
+  /// `outputPadding`, which has a value for each window or is empty.
+  llvm::SmallVector<mlir::AffineExpr>
+  getInputShape(llvm::ArrayRef<mlir::AffineExpr> outputShape,
+                llvm::ArrayRef<int64_t> filterShape,
+                llvm::ArrayRef<int64_t> outputPadding) const;
+};
+
+/// The clauses of a pooling op.
+struct PoolGeometry {
+  Layout layout;
+  /// One for each spatial dimension, in the order D, H, W. In global pooling
+  /// the size and the stride are the input's size, which may be dynamic.
+  llvm::SmallVector<Window, 3> windows;
+  bool isGlobal;
+
+  /// Returns the result's shape. Both shapes are in memory order.
+  llvm::SmallVector<mlir::AffineExpr>
+  getOutputShape(llvm::ArrayRef<mlir::AffineExpr> inputShape) const;
 };
 
 } // namespace ingot

@@ -6,15 +6,17 @@
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Ingot_Dialect : Dialect {
   let name = "ingot";
   let cppNamespace = "::ingot";
-  let summary = "Graphs of convolution, batchnorm and pointwise ops on tensors";
+  let summary = "Graphs of neural-network ops on tensors, forward and backward";
   let description = [{
     A program is a `func.func` of these ops, and every public function is an
     entry point. A tensor type gives the shape in memory order, dense and
-    row-major, as NumPy sees it. Elements are `f32`, `f16` or `bf16`.
+    row-major, as NumPy sees it.
 
     ```mlir
     func.func @layer(%x: tensor<?x56x56x64xf16> {ingot.dims = ["batch"]},
@@ -34,11 +36,23 @@ def Ingot_Dialect : Dialect {
     of `NC`, `NCW`, `NCHW` or `NCDHW`: batch, channels, depth, height and width.
     In a filter, `N` is the output channel and `C` the input channel.
 
-    ## Precision
+    ## Element types
 
-    All maths is in `f32`. The element type of a result says how it is stored
-    if it has to be: a value that stays inside one kernel is not rounded, unless
-    it feeds a convolution. Use `ingot.cast` where rounding is wanted.
+    | Types | Computed as | Taken by |
+    |---|---|---|
+    | `f32`, `f16`, `bf16` | `f32` | Every op |
+    | `f8E4M3FN`, `f8E5M2`, `f8E4M3FNUZ`, `f8E5M2FNUZ` | `f32` | Every op |
+    | `i8` (signed), `ui8`, `i32` | `i32` | The ops that say so |
+    | `f64` | `f32` | `ingot.reorder` and the primitives |
+
+    A conversion rounds to nearest, ties to even. A float that overflows becomes
+    an infinity, or NaN in the types that have none. Integers saturate and take
+    0 for NaN; the greatest `i32` that a float converts to is 2147483520.
+
+    An `f16` or `bf16` result says how a value is stored if it has to be: one
+    that stays inside a kernel is not rounded, unless it feeds a convolution or
+    a matrix product. Use `ingot.cast` where rounding is wanted. The 8-bit types
+    always round.
 
     ## Function attributes
 
@@ -64,9 +78,11 @@ def Ingot_Dialect : Dialect {
 
     | Quantity | Limit |
     |---|---|
-    | Rank | 8 |
+    | Rank | 16 |
     | Elements of a tensor, at the largest run-time sizes | 1 to 2^48 |
     | Stride, dilation, padding | 16384 |
+    | Elements of a pooling window | 2^24 |
+    | Magnitude of any term of a map, over the map's whole domain | 2^62 |
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::math::MathDialect"
@@ -127,7 +143,11 @@ def Ingot_ActivationMode : I32EnumAttr<"ActivationMode", "activation function", 
     I32EnumAttrCase<"ClippedRelu", 7, "clipped_relu">,
     I32EnumAttrCase<"LeakyRelu", 8, "leaky_relu">,
     I32EnumAttrCase<"Elu", 9, "elu">,
-    I32EnumAttrCase<"Clamp", 10, "clamp">]> {
+    I32EnumAttrCase<"Clamp", 10, "clamp">,
+    I32EnumAttrCase<"Gelu", 11, "gelu">,
+    I32EnumAttrCase<"Silu", 12, "silu">,
+    I32EnumAttrCase<"HardSwish", 13, "hard_swish">,
+    I32EnumAttrCase<"HardSigmoid", 14, "hard_sigmoid">]> {
   let cppNamespace = "::ingot";
 }
 
@@ -137,11 +157,58 @@ def Ingot_BatchNormMode : I32EnumAttr<"BatchNormMode", "batchnorm mode", [
   let cppNamespace = "::ingot";
 }
 
-def Ingot_Tensor : RankedTensorOf<[F32, F16, BF16]>;
+def Ingot_PoolMode : I32EnumAttr<"PoolMode", "pooling mode", [
+    I32EnumAttrCase<"Max", 0, "max">,
+    I32EnumAttrCase<"Average", 1, "average">,
+    I32EnumAttrCase<"AverageWithPadding", 2, "average_with_padding">]> {
+  let cppNamespace = "::ingot";
+}
+
+def Ingot_ReductionKind : I32EnumAttr<"ReductionKind", "kind of reduction", [
+    I32EnumAttrCase<"Sum", 0, "sum">,
+    I32EnumAttrCase<"Max", 1, "max">,
+    I32EnumAttrCase<"Moments", 2, "moments">]> {
+  let cppNamespace = "::ingot";
+}
+
+def Ingot_Float : AnyTypeOf<
+    [F32, F16, BF16, F8E4M3FN, F8E5M2, F8E4M3FNUZ, F8E5M2FNUZ],
+    "f32, f16, bf16 or fp8">;
+def Ingot_Element : Type<CPred<"::ingot::isElementType($_self)">,
+                         "f64, f32, f16, bf16, fp8, i8, ui8 or i32">;
+
+def Ingot_Tensor : RankedTensorOf<[Ingot_Element]>;
+def Ingot_FloatTensor : RankedTensorOf<[Ingot_Float]>;
+def Ingot_NumberTensor : RankedTensorOf<[Ingot_Float, I8, UI8, I32]>;
+def Ingot_FactorTensor : RankedTensorOf<[Ingot_Float, I8]>;
+def Ingot_SumTensor : RankedTensorOf<[Ingot_Float, I32]>;
+def Ingot_WideTensor : RankedTensorOf<[F32, I32]>;
 
 def Ingot_Strict : NativeOpTrait<"Strict"> { let cppNamespace = "::ingot"; }
 
 class Ingot_Op<string mnemonic, list<Trait> traits = []>
     : Op<Ingot_Dialect, mnemonic, !listconcat([Ingot_Strict], traits)>;
+
+// An op whose result shape follows from its operands. The element type of the
+// result is the author's choice, and by default follows the first operand's.
+class Ingot_InferredShapeOp<string mnemonic, Type resultType>
+    : Ingot_Op<mnemonic, [Pure, InferTypeOpAdaptorWithIsCompatible]> {
+  let results = (outs resultType:$result);
+  let hasVerifier = 1;
+  let extraClassDefinition = [{
+    bool $cppClass::isCompatibleReturnTypes(::mlir::TypeRange lhs,
+                                            ::mlir::TypeRange rhs) {
+      return ::mlir::succeeded(::mlir::verifyCompatibleShapes(lhs, rhs));
+    }
+  }];
+}
+
+// An op whose result has the type of its `input` operand.
+class Ingot_SameTypeOp<string mnemonic, Type type, list<string> others = []>
+    : Ingot_Op<mnemonic,
+               [Pure, AllTypesMatch<!listconcat(["input", "result"], others)>]> {
+  let results = (outs type:$result);
+  let hasVerifier = 1;
+}
 
 #endif // INGOT_BASE_TD

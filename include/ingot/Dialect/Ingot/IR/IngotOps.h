@@ -3,6 +3,8 @@
 #ifndef INGOT_DIALECT_INGOT_IR_INGOTOPS_H
 #define INGOT_DIALECT_INGOT_IR_INGOTOPS_H
 
+#include "ingot/Dialect/Ingot/IR/Elements.h"
+#include "ingot/Dialect/Ingot/IR/FormatTag.h"
 #include "ingot/Dialect/Ingot/IR/Geometry.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/BuiltinTypes.h"
@@ -18,9 +20,13 @@
 
 namespace ingot {
 
-/// Builds the body of a pointwise op from one f32 of each input, and returns
-/// the f32 to yield.
+/// Builds the body of a pointwise op from one scalar of each input, and returns
+/// the scalar to yield.
 using ScalarBuilder = llvm::function_ref<mlir::Value(
+    mlir::ImplicitLocOpBuilder &, mlir::ValueRange)>;
+
+/// The same for a reduction, which yields one scalar for each kind.
+using ScalarsBuilder = llvm::function_ref<llvm::SmallVector<mlir::Value>(
     mlir::ImplicitLocOpBuilder &, mlir::ValueRange)>;
 
 mlir::LogicalResult verifyStrictOp(mlir::Operation *op);

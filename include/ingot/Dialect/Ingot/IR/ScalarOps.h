@@ -9,8 +9,9 @@
 
 namespace ingot {
 
-/// Computes an op on the host from an array of its operands. An i1 is 0 or 1.
-using ScalarFunction = std::function<float(const float *)>;
+/// Computes an op on the host from an array of its operands. A double holds any
+/// f32 or i32 exactly, and an i1 is 0 or 1.
+using ScalarFunction = std::function<double(const double *)>;
 
 /// Returns what `op` computes, or null if a pointwise body may not hold it.
 ScalarFunction getScalarFunction(mlir::Operation *op);

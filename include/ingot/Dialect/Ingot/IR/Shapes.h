@@ -8,11 +8,13 @@
 
 namespace ingot {
 
-constexpr int64_t maxRank = 8;
+constexpr int64_t maxRank = 16;
 constexpr int64_t maxElements = int64_t(1) << 48;
 /// The greatest stride, dilation or padding. Its product with any dimension
 /// fits in 64 bits.
 constexpr int64_t maxWindowStep = int64_t(1) << 14;
+/// The most taps of a pooling window: an f32 can number them.
+constexpr int64_t maxPoolTaps = int64_t(1) << 24;
 /// The upper bound of a run-time size that declares none.
 constexpr int64_t defaultMaxSize = 4096;
 
@@ -20,6 +22,12 @@ constexpr int64_t defaultMaxSize = 4096;
 /// symbols of the function that holds it.
 llvm::SmallVector<mlir::AffineExpr>
 getSymbolicShape(mlir::RankedTensorType type);
+
+/// Returns the type whose symbolic shape is the results of `shape`.
+mlir::RankedTensorType getTensorType(mlir::AffineMap shape, mlir::Type element);
+
+/// Returns a tensor's shape as its type has it.
+llvm::ArrayRef<int64_t> getStaticShape(mlir::Value tensor);
 
 /// Returns a symbolic dimension as a type has it: a number, or `?`.
 int64_t getStaticSize(mlir::AffineExpr size);
@@ -31,6 +39,21 @@ llvm::SmallVector<SizeAttr> getSizes(mlir::func::FuncOp function);
 /// identity for equal shapes; otherwise every unit dimension is read at 0.
 mlir::AffineMap getBroadcastMap(mlir::RankedTensorType input,
                                 mlir::RankedTensorType result);
+
+/// Returns the sizes of the dimensions that `map` picks from `shape`, with 1
+/// where it gives a constant.
+llvm::SmallVector<mlir::AffineExpr>
+projectShape(mlir::AffineMap map, llvm::ArrayRef<mlir::AffineExpr> shape);
+
+/// Returns the shape of batchnorm's parameters for an input of `shape`, in the
+/// same layout: NCHW gives 1xCx1x1 when spatial, and 1xCxHxW per activation.
+llvm::SmallVector<int64_t> getParameterShape(BatchNormMode mode, Layout layout,
+                                             llvm::ArrayRef<int64_t> shape);
+
+/// Returns the map from an input's coordinates to those of `parameter`, which
+/// has the shape above, or just the channels. A bias is a spatial parameter.
+mlir::AffineMap getParameterMap(BatchNormMode mode, Layout layout,
+                                mlir::Value parameter);
 
 /// Checks a shape against the limits above, skipping `?` dimensions.
 mlir::LogicalResult
