@@ -1,8 +1,8 @@
 // RUN: ingot-opt %s --split-input-file --verify-diagnostics
 
-func.func @f(%x: tensor<1x1x1x1x1x1x1x1x1xf32>) {
-  // expected-error @+1 {{operand #0 has rank 9, but the limit is 8}}
-  %0 = ingot.activation relu %x : tensor<1x1x1x1x1x1x1x1x1xf32>
+func.func @f(%x: tensor<1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1xf32>) {
+  // expected-error @+1 {{operand #0 has rank 17, but the limit is 16}}
+  %0 = ingot.activation relu %x : tensor<1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1xf32>
   return
 }
 
@@ -25,7 +25,7 @@ func.func @f(%x: tensor<4294967296x4294967296xf32>) {
 // -----
 
 func.func @f(%x: tensor<4xi32>) {
-  // expected-error @+1 {{operand #0 must be ranked tensor of 32-bit float or 16-bit float or bfloat16 type values}}
+  // expected-error @+1 {{operand #0 must be ranked tensor of f32, f16, bf16 or fp8 values}}
   %0 = ingot.activation relu %x : tensor<4xi32>
   return
 }
@@ -73,7 +73,7 @@ func.func @f(%x: tensor<1x4x8xf32>, %w: tensor<6x4x3xf32>) {
 // -----
 
 func.func @f(%x: tensor<1x4x8xf32>, %w: tensor<6x4x3xf16>) {
-  // expected-error @+1 {{filter has element type 'f16', expected the input's 'f32'}}
+  // expected-error @+1 {{filter has element type 'f16', expected that of input, 'f32'}}
   %0 = ingot.conv %x, %w layout NCW : (tensor<1x4x8xf32>, tensor<6x4x3xf16>) -> tensor<1x6x6xf32>
   return
 }
@@ -334,7 +334,7 @@ func.func @f(%x0: tensor<4xf32>) {
 // -----
 
 func.func @f(%x0: tensor<2x4xf32>) {
-  // expected-error @+1 {{input #0 has shape [2, 4], expected at most the result's rank 1}}
+  // expected-error @+1 {{input #0 has shape [2, 4], which does not broadcast to [4]}}
   %0 = ingot.pointwise (%a = %x0) : (tensor<2x4xf32>) -> tensor<4xf32> {
     ingot.yield %a : f32
   }
@@ -344,7 +344,7 @@ func.func @f(%x0: tensor<2x4xf32>) {
 // -----
 
 func.func @f(%x0: tensor<2x4xf32>, %x1: tensor<3xf32>) {
-  // expected-error @+1 {{input #1 has shape [3], expected [4]}}
+  // expected-error @+1 {{input #1 has shape [3], which does not broadcast to [4]}}
   %0 = ingot.pointwise (%a = %x0, %b = %x1) : (tensor<2x4xf32>, tensor<3xf32>) -> tensor<2x4xf32> {
     ingot.yield %a : f32
   }
@@ -354,8 +354,8 @@ func.func @f(%x0: tensor<2x4xf32>, %x1: tensor<3xf32>) {
 // -----
 
 func.func @f(%x0: tensor<4x4xf32>) {
-  // expected-error @+1 {{map #0 must take the result's 2 coordinates to distinct ones of them, or to 0}}
-  %0 = ingot.pointwise (%a = %x0) maps [affine_map<(i, j) -> (i, i)>] : (tensor<4x4xf32>) -> tensor<4x4xf32> {
+  // expected-error @+1 {{map #0 must take 2 loops, and no symbols, to 2 coordinates}}
+  %0 = ingot.pointwise (%a = %x0) maps [affine_map<(i, j)[s] -> (i, s)>] : (tensor<4x4xf32>) -> tensor<4x4xf32> {
     ingot.yield %a : f32
   }
   return
@@ -364,8 +364,8 @@ func.func @f(%x0: tensor<4x4xf32>) {
 // -----
 
 func.func @f(%x0: tensor<4xf32>) {
-  // expected-error @+1 {{map #0 must take the result's 1 coordinates}}
-  %0 = ingot.pointwise (%a = %x0) maps [affine_map<(i) -> (i + 1)>] : (tensor<4xf32>) -> tensor<4xf32> {
+  // expected-error @+1 {{map #0 must be quasi-affine, with every term below 2^62}}
+  %0 = ingot.pointwise (%a = %x0) maps [affine_map<(i) -> (i * 4000000000000000000)>] : (tensor<4xf32>) -> tensor<4xf32> {
     ingot.yield %a : f32
   }
   return
@@ -384,7 +384,7 @@ func.func @f(%x0: tensor<4xf32>) {
 // -----
 
 func.func @f(%x0: tensor<4xf32>) {
-  // expected-error @+1 {{body must end with an ingot.yield of one f32}}
+  // expected-error @+1 {{body must end with an ingot.yield of 'f32'}}
   %0 = ingot.pointwise (%a = %x0) : (tensor<4xf32>) -> tensor<4xf16> {
     %h = arith.truncf %a : f32 to f16
     ingot.yield %h : f16
@@ -407,8 +407,8 @@ func.func @f(%x: tensor<4xf32>) {
 
 func.func @f(%x0: tensor<4xf32>) {
   %0 = ingot.pointwise (%a = %x0) : (tensor<4xf32>) -> tensor<4xf32> {
-    // expected-error @+1 {{'arith.fptosi' op is not supported in a pointwise body}}
-    %i = arith.fptosi %a : f32 to i32
+    // expected-error @+1 {{'arith.fptoui' op is not supported in a pointwise body}}
+    %i = arith.fptoui %a : f32 to i32
     ingot.yield %a : f32
   }
   return
@@ -418,7 +418,7 @@ func.func @f(%x0: tensor<4xf32>) {
 
 func.func @f(%x0: tensor<4xf32>) {
   %0 = ingot.pointwise (%a = %x0) : (tensor<4xf32>) -> tensor<4xf32> {
-    // expected-error @+1 {{must work on scalar f32 or i1}}
+    // expected-error @+1 {{must work on scalar f32, i32 or i1}}
     %d = arith.extf %a : f32 to f64
     ingot.yield %a : f32
   }
@@ -429,7 +429,7 @@ func.func @f(%x0: tensor<4xf32>) {
 
 func.func @f(%x0: tensor<4xf32>) {
   %0 = ingot.pointwise (%a = %x0) : (tensor<4xf32>) -> tensor<4xf32> {
-    // expected-error @+1 {{must work on scalar f32 or i1}}
+    // expected-error @+1 {{must work on scalar f32, i32 or i1}}
     %v = arith.constant dense<1.0> : vector<4xf32>
     ingot.yield %a : f32
   }
@@ -441,7 +441,7 @@ func.func @f(%x0: tensor<4xf32>) {
 func.func @f(%x0: tensor<4xf32>) {
   %0 = ingot.pointwise (%a = %x0) : (tensor<4xf32>) -> tensor<4xf32> {
     %h = arith.truncf %a : f32 to f16
-    // expected-error @+1 {{must work on scalar f32 or i1}}
+    // expected-error @+1 {{must work on scalar f32, i32 or i1}}
     %c = arith.cmpf olt, %h, %h : f16
     ingot.yield %a : f32
   }
@@ -472,7 +472,7 @@ func.func @f(%x: tensor<4xf32>, %w: tensor<4xf16>) {
 // -----
 
 func.func @f(%x: tensor<4xf32>, %w: tensor<4xf32>) {
-  // expected-error @+1 {{extents may depend only on symbols}}
+  // expected-error @+1 {{only the extent of a summed loop may depend on loops}}
   %0 = ingot.contraction %x, %w extents affine_map<(i) -> (i)> lhs affine_map<(i) -> (i)>
       rhs affine_map<(i) -> (i)> result affine_map<(i) -> (i)>
       : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
@@ -502,8 +502,8 @@ func.func @f(%x: tensor<4xf32>, %w: tensor<4xf32>) {
 // -----
 
 func.func @f(%x: tensor<4xf32>, %w: tensor<4xf32>) {
-  // expected-error @+1 {{lhs map must be linear}}
-  %0 = ingot.contraction %x, %w extents affine_map<() -> (4)> lhs affine_map<(i) -> (i mod 2)>
+  // expected-error @+1 {{lhs map must be quasi-affine}}
+  %0 = ingot.contraction %x, %w extents affine_map<() -> (4)> lhs affine_map<(i) -> (i mod -2)>
       rhs affine_map<(i) -> (i)> result affine_map<(i) -> (i)>
       : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
   return
@@ -538,7 +538,7 @@ func.func @f(%x: tensor<4xf32>, %w: tensor<4xf32>) {
     %0 = ingot.contraction %x, %w extents affine_map<() -> (4)> lhs affine_map<(i) -> (i)>
         rhs affine_map<(i) -> (i)> result affine_map<(i) -> (i)>
         : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
-    // expected-error @+1 {{is the second contraction of a fused region}}
+    // expected-error @+1 {{is the second contraction or reduction of a fused region}}
     %1 = ingot.contraction %x, %w extents affine_map<() -> (4)> lhs affine_map<(i) -> (i)>
         rhs affine_map<(i) -> (i)> result affine_map<(i) -> (i)>
         : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
@@ -554,7 +554,7 @@ func.func @f(%x: tensor<4xf32>, %w: tensor<4xf32>) {
     %0 = ingot.contraction %x, %w extents affine_map<() -> (4)> lhs affine_map<(i) -> (i)>
         rhs affine_map<(i) -> (i)> result affine_map<(i) -> (i)>
         : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
-    // expected-error @+1 {{must read the contraction's values at its own coordinates}}
+    // expected-error @+1 {{must read the anchor's values at its own coordinates}}
     %1 = ingot.pointwise (%a = %0) : (tensor<4xf32>) -> tensor<2x4xf32> { ingot.yield %a : f32 }
     ingot.yield %1 : tensor<2x4xf32>
   }
@@ -586,7 +586,7 @@ func.func @f(%x: tensor<4xf32>, %w: tensor<4xf32>) {
 // -----
 
 func.func @f(%x: tensor<4xf32>, %w: tensor<4xf32>) {
-  // expected-error @+1 {{result #0 must depend on the contraction}}
+  // expected-error @+1 {{result #0 must depend on the anchor}}
   %y = ingot.fused -> tensor<4xf32> {
     %0 = ingot.contraction %x, %w extents affine_map<() -> (4)> lhs affine_map<(i) -> (i)>
         rhs affine_map<(i) -> (i)> result affine_map<(i) -> (i)>
