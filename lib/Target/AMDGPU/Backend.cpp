@@ -5,6 +5,7 @@
 
 #include "lld/Common/Driver.h"
 #include "llvm/BinaryFormat/MsgPackDocument.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/Object/ELF.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -40,7 +41,20 @@ static unsigned getCodeObjectVersion(const Chip &chip) {
   return inROCm5 ? 4 : 5;
 }
 
+namespace {
+/// Skips straight-line strength reduction. On our unrolled code it takes up to
+/// half of the code generator's time, and saves next to no instructions.
+struct PassGate : OptPassGate {
+  bool isEnabled() const override { return true; }
+  bool shouldRunPass(StringRef pass, StringRef) const override {
+    return pass != "slsr";
+  }
+};
+} // namespace
+
 static Error prepare(Module &module, const Chip &chip) {
+  static PassGate gate;
+  module.getContext().setOptPassGate(gate);
   module.addModuleFlag(Module::Error, "amdhsa_code_object_version",
                        getCodeObjectVersion(chip) * 100);
   return linkDeviceLibrary(module, chip);
