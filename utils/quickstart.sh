@@ -9,7 +9,7 @@ show() {
   "$@"
 }
 
-build ingot-compile ingot-run
+build ingot-compile ingot-run IngotSimulator
 
 layer=examples/resnet50-layer.mlir
 out=build/resnet50-layer

@@ -48,7 +48,7 @@ def compile_one(tools: Tools, mlir: str, package: Path) -> Compiled:
     source = package.with_suffix(".mlir")
     source.write_text(mlir)
     process = subprocess.run(
-        [tools.compiler, source, "--target", device.chip, "-o", package],
+        [tools.compiler, source, "--no-cache", "--target", device.chip, "-o", package],
         capture_output=True,
         text=True,
         errors="replace",
