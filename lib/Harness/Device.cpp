@@ -91,7 +91,7 @@ static Expected<ElementType> getType(const IngotTensorInfo &tensor) {
   case IngotBF16:
     return ElementType::BF16;
   default:
-    return badInput("'{0}' is not a tensor of f32, f16 or bf16", tensor.name);
+    return badInput("the tools handle only tensors of f32, f16 and bf16");
   }
 }
 
@@ -166,8 +166,7 @@ Function::resolve(const llvm::StringMap<int64_t> &sizes,
     return signature.takeError();
   for (auto [position, input] : llvm::enumerate(leadingInputs))
     if (input.getSpec() != signature->inputs[position])
-      return badInput("input {0} ('{1}') is {2}, expected {3}", position,
-                      getInfo().arguments[position].name, input.getSpec().str(),
-                      signature->inputs[position].str());
+      return badInput("input {0} is {1}, expected {2}", position,
+                      input.getSpec().str(), signature->inputs[position].str());
   return signature;
 }

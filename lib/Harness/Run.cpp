@@ -8,6 +8,7 @@
 #include "ingot/Harness/Profile.h"
 #include "ingot/Harness/Reference.h"
 #include "ingot/Harness/Verdict.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 using llvm::Error;
@@ -90,6 +91,10 @@ Error Run::load() {
   if (options.verify && isPackage() && options.reference.empty())
     return badInput("a package does not hold its source; to verify it, pass "
                     "the .mlir file with --reference");
+  for (const std::string &path : options.outputs)
+    if (llvm::sys::fs::equivalent(path, options.program) ||
+        llvm::sys::fs::equivalent(path, options.reference))
+      return badInput("--output would overwrite the program '{0}'", path);
   if (!isPackage())
     if (Error error = parse(options.program))
       return error;
@@ -170,8 +175,7 @@ Error Run::execute() {
         options.tolerance.value_or(getDefaultTolerance(runner->getSignature()));
     for (auto [index, tensor] : llvm::enumerate(expected))
       verdict.add(
-          {"against " + options.expected[index],
-           runner->getInfo().results[index].name,
+          {"against " + options.expected[index], runner->getOutputName(index),
            compare((*outputs)[index], allowTolerance(tensor, tolerance))});
   }
 
@@ -195,7 +199,7 @@ void Run::print(llvm::raw_ostream &os) const {
     os << (index ? ", " : " with ") << info.sizes[index].name << "=" << size;
   os << "\n";
   for (auto [index, spec] : llvm::enumerate(runner->getSignature().outputs))
-    os << "  " << info.results[index].name << ": " << spec.str() << "\n";
+    os << "  " << runner->getOutputName(index) << ": " << spec.str() << "\n";
 
   if (!verdict.empty()) {
     os << (passed() ? "Verified" : "FAILED")
@@ -224,7 +228,7 @@ json::Value Run::toJSON() const {
   json::Array outputs;
   for (auto [index, spec] : llvm::enumerate(runner->getSignature().outputs))
     outputs.push_back(
-        json::Object{{"name", toJSONText(info.results[index].name)},
+        json::Object{{"name", toJSONText(runner->getOutputName(index))},
                      {"type", getName(spec.type)},
                      {"shape", json::Array(spec.shape)}});
   json::Object report{{"function", toJSONText(info.name)},

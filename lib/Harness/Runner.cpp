@@ -62,6 +62,11 @@ Expected<Runner> Runner::create(const Device &device, const Function &function,
   return runner;
 }
 
+std::string Runner::getOutputName(size_t index) const {
+  std::string name = getInfo().results[index].name;
+  return name.empty() ? "output " + std::to_string(index) : name;
+}
+
 Error Runner::enqueue(decltype(ingotProgramRun) *entry) const {
   IngotCall call = {signature.sizes.size(),
                     signature.sizes.data(),
@@ -145,7 +150,7 @@ Runner::run(ArrayRef<HostTensor> inputs) const {
   std::vector<HostTensor> outputs;
   for (auto [index, buffer] : llvm::enumerate(results)) {
     HostTensor &output = outputs.emplace_back(signature.outputs[index]);
-    if (Error error = checkGuards(buffer, "output " + llvm::Twine(index)))
+    if (Error error = checkGuards(buffer, getOutputName(index)))
       return error;
     if (Error error = download(output.getBytes(), buffer.data))
       return error;

@@ -32,7 +32,7 @@ Error Verdict::verify(const Runner &runner, mlir::func::FuncOp reference,
           "output {0} is {1}, but the reference gives {2}", index,
           output.getSpec().str(),
           TensorSpec{output.getSpec().type, result.getShape()}.str()));
-    add({label, runner.getInfo().results[index].name, compare(output, result)});
+    add({label, runner.getOutputName(index), compare(output, result)});
   }
   return Error::success();
 }

@@ -42,11 +42,12 @@
 // RUN: %{refuse} f.ingot --device sim:gfx1100 2>> log
 // RUN: ingot-compile %s --emit=fused -o fused.mlir
 // RUN: %{refuse} fused.mlir --verify 2>> log
+// RUN: %exits 2 ingot-run fused.mlir --output ./fused.mlir 2>> log
 // RUN: FileCheck %s --check-prefix=BAD < log
 // RUN: cmp out.npy "öther out.npy"
-// BAD: error: input 0 ('x') is 8x2x3x4xf16, expected 8x6x5x4xf16
+// BAD: error: input 0 is 8x2x3x4xf16, expected 8x6x5x4xf16
 // BAD: error: {{.*}}batch{{.*}}9
-// BAD: error: input 0 ('x') is 3x6x5x4xf16, expected 2x6x5x4xf16
+// BAD: error: input 0 is 3x6x5x4xf16, expected 2x6x5x4xf16
 // BAD: error: too many inputs: 'f' takes 2
 // BAD: error: 'missing.npy': No such file
 // BAD: error: '{{.*}}files.mlir': not a .npy file
@@ -61,6 +62,7 @@
 // BAD: error: a package does not hold its source
 // BAD: error: {{.*}}gfx1100
 // BAD: error: the reference evaluates the ops that users write, not ingot.fused
+// BAD: error: --output would overwrite the program './fused.mlir'
 
 !x = tensor<?x6x5x4xf16>
 !w = tensor<8x2x3x4xf16>

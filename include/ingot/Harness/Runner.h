@@ -26,6 +26,8 @@ public:
   const Device &getDevice() const { return device; }
   const IngotFunctionInfo &getInfo() const { return function.getInfo(); }
   const Signature &getSignature() const { return signature; }
+  /// Returns the result's name, or else "output N".
+  std::string getOutputName(size_t index) const;
 
   /// Uploads the inputs, poisons the rest, and runs the one-time preparation.
   llvm::Error load(ArrayRef<HostTensor> inputs) const;
@@ -37,7 +39,13 @@ public:
   llvm::Expected<std::vector<HostTensor>>
   run(ArrayRef<HostTensor> inputs) const;
 
-  /// Times `replays` replays of a graph of calls on what is loaded.
+  /// Replays a graph of `calls` calls on what is loaded, and returns the sorted
+  /// microseconds for one call of each replay.
+  llvm::Expected<std::vector<double>> replay(int64_t calls,
+                                             int64_t replays) const;
+
+  /// Times a GPU with `replays` replays, or asks the simulator for its
+  /// estimate.
   llvm::Expected<Timing> benchmark(int64_t replays) const;
 
 private:
@@ -50,9 +58,6 @@ private:
                        const void *source) const;
   llvm::Error checkGuards(IngotBuffer buffer, const llvm::Twine &name) const;
   llvm::Error enqueue(decltype(ingotProgramRun) *entry) const;
-  /// Returns the microseconds for each call of each replay, sorted.
-  llvm::Expected<std::vector<double>> replay(int64_t calls,
-                                             int64_t replays) const;
 
   Device device;
   Function function;

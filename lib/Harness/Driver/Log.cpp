@@ -45,16 +45,34 @@ findCommand(StringRef line, llvm::function_ref<bool(StringRef)> isBase) {
   return command;
 }
 
-std::vector<LoggedCommand>
-ingot::harness::findCommands(StringRef log,
-                             llvm::function_ref<bool(StringRef)> isBase) {
+/// Undoes what editors, terminals and web pages do to text.
+static std::string normalize(StringRef log) {
   // PowerShell's redirection writes UTF-16.
-  std::string converted;
+  std::string converted, text;
   ArrayRef<char> bytes(log.data(), log.size());
   if (llvm::hasUTF16ByteOrderMark(bytes) &&
       llvm::convertUTF16ToUTF8String(bytes, converted))
     log = converted;
-  log.consume_front("\xef\xbb\xbf");
+  while (!log.empty()) {
+    if (log.consume_front("\r\n") || log.consume_front("\r"))
+      text += '\n';
+    else if (log.consume_front("\ufeff") || log.consume_front("\u00a0"))
+      text += ' ';
+    else if (log.consume_front("\033[")) // A colour code ends with a letter.
+      log = log.drop_until(llvm::isAlpha).substr(1);
+    else {
+      text += log.front();
+      log = log.drop_front();
+    }
+  }
+  return text;
+}
+
+std::vector<LoggedCommand>
+ingot::harness::findCommands(StringRef log,
+                             llvm::function_ref<bool(StringRef)> isBase) {
+  std::string text = normalize(log);
+  log = text;
 
   std::vector<LoggedCommand> commands;
   std::map<std::vector<std::string>, size_t> positions;

@@ -95,6 +95,15 @@ static double getLowestBit(double value) {
          (isPowerOfTwo ? 0 : std::bit_cast<double>(bits & (bits - 1)));
 }
 
+/// The matrix units of gfx90a read a 16-bit denormal as zero.
+static Bounded mayFlush(Bounded x, ElementType type) {
+  if (type == ElementType::F32)
+    return x;
+  float leastNormal = type == ElementType::F16 ? 0x1p-14f : FLT_MIN;
+  bool mayBeDenormal = x.low < leastNormal && x.high > -leastNormal;
+  return mayBeDenormal ? join(x, Bounded::exact(0)) : x;
+}
+
 Operand::Operand(const BoundedTensor &tensor, ElementType type)
     : rounded(tensor.getShape()) {
   std::mutex mutex;
@@ -102,7 +111,7 @@ Operand::Operand(const BoundedTensor &tensor, ElementType type)
     bool allExact = true;
     double lowestBit = INFINITY;
     for (int64_t index = begin; index < end; ++index) {
-      Bounded &x = rounded[index] = tensor[index].round(type);
+      Bounded &x = rounded[index] = mayFlush(tensor[index].round(type), type);
       if (x.isExact())
         x.value = x.low;
       allExact &= x.isExact();

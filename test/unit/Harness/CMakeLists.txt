@@ -1,12 +1,15 @@
-add_ingot_tool(harness-tests
+add_ingot_tool(HarnessTests
   BoundedTest.cpp
   ComparisonTest.cpp
   HostTensorTest.cpp
   ReferenceTest.cpp
+  RunnerTest.cpp
   SeededDataTest.cpp
 
   LINK
   GTest::gtest_main
-  IngotReference
+  IngotHarness
+  IngotPackage
 )
-add_test(NAME harness COMMAND harness-tests)
+add_dependencies(HarnessTests IngotSimulator)
+add_test(NAME Harness COMMAND HarnessTests)

@@ -98,6 +98,14 @@ TEST(Reference, InfinityReachesOnlyItsWindows) {
   EXPECT_EQ(y[2].value, 1);
 }
 
+TEST(Reference, OnlyADenormalOperandMayBeFlushed) {
+  BoundedTensor y =
+      makeConv("1x1x2xf16", "1x1x1xf16", "layout NCW", "1x1x2xf32")
+          .run({{0x1p-15, 0x1p-14}, {4}});
+  EXPECT_TRUE(y[0].admits(0) && y[0].admits(0x1p-13));
+  EXPECT_FALSE(y[1].admits(0));
+}
+
 TEST(Reference, RoundsWhatFeedsAConvAndMayRoundTheRest) {
   BoundedTensor y = TestProgram(R"(
     !t = tensor<1x1x1xf16>
