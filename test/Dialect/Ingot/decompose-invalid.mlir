@@ -101,3 +101,19 @@ func.func @f(%x: tensor<4xf32>) {
       : (tensor<4xf32>, tensor<4xf32>) -> tensor<f32>
   return
 }
+
+// -----
+
+func.func @f(%dy: tensor<1x6x?xf32>, %w: tensor<6x4x3xf32>) {
+  // expected-error @+1 {{needs its symbolic shape as its encoding here}}
+  %0 = ingot.conv_data_grad %dy, %w layout NCW strides [2] : (tensor<1x6x?xf32>, tensor<6x4x3xf32>) -> tensor<1x4x?xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<?x4x5xf32> {ingot.dims = ["n"]}, %dy: tensor<?x6x3xf32> {ingot.dims = ["m"]}) {
+  // expected-error @+1 {{the run-time sizes "n" and "m" must be equal here}}
+  %0 = ingot.conv_weight_grad %x, %dy layout NCW : (tensor<?x4x5xf32>, tensor<?x6x3xf32>) -> tensor<6x4x3xf32>
+  return
+}

@@ -2,7 +2,7 @@
 
 // CHECK-LABEL: @conv_nhwc
 // CHECK-NEXT: %[[SUMS:.*]] = ingot.contraction %arg0, %arg1
-// CHECK-SAME: extents affine_map<() -> (2, 5, 8, 16, 3, 2, 4)>
+// CHECK-SAME: extents affine_map<({{[d0-9, ]+}}) -> (2, 5, 8, 16, 3, 2, 4)>
 // CHECK-SAME: lhs affine_map<(d0, d1, d2, d3, d4, d5, d6) -> (d0, d1 * 2 + d4 - 1, d2 + d5 * 3, d6)>
 // CHECK-SAME: rhs affine_map<(d0, d1, d2, d3, d4, d5, d6) -> (d3, d4, d5, d6)>
 // CHECK-SAME: result affine_map<(d0, d1, d2, d3, d4, d5, d6) -> (d0, d1, d2, d3)>
@@ -18,7 +18,7 @@ func.func @conv_nhwc(%x: tensor<2x9x9x4xf16>, %w: tensor<16x3x2x4xf16>) -> tenso
 // The result's loops follow the result's layout, the reduction the input's.
 // CHECK-LABEL: @conv_grouped
 // CHECK-NEXT: %[[SUMS:.*]] = ingot.contraction %arg0, %arg1
-// CHECK-SAME: extents affine_map<() -> (5, 7, 2, 6, 4, 3)>
+// CHECK-SAME: extents affine_map<({{[d0-9, ]+}}) -> (5, 7, 2, 6, 4, 3)>
 // CHECK-SAME: lhs affine_map<(d0, d1, d2, d3, d4, d5) -> (d0, d2 * 4 + d4, d1 + d5)>
 // CHECK-SAME: rhs affine_map<(d0, d1, d2, d3, d4, d5) -> (d5, d4, d2 * 6 + d3)>
 // CHECK-SAME: result affine_map<(d0, d1, d2, d3, d4, d5) -> (d0, d1, d2 * 6 + d3)>
@@ -39,13 +39,13 @@ func.func @bias(%x: tensor<2x4x4xf16>, %b: tensor<4xf32>) -> tensor<2x4x4xf16> {
 
 // CHECK-LABEL: @batchnorm_spatial
 // CHECK-NEXT: %[[FACTOR:.*]] = ingot.pointwise (%[[SCALE:.*]] = %arg1, %[[VARIANCE:.*]] = %arg4)
-// CHECK-SAME: maps [affine_map<(d0) -> (0, d0, 0)>, affine_map<(d0) -> (d0)>] {{.*}} -> tensor<4xf32>
+// CHECK-SAME: -> (d0, d1, d2)>, affine_map<(d0, d1, d2) -> (d1)>] {{.*}} -> tensor<1x4x1xf32>
 // CHECK-NEXT: %[[EPSILON:.*]] = arith.constant 1.250000e-01
 // CHECK-NEXT: %[[SUM:.*]] = arith.addf %[[VARIANCE]], %[[EPSILON]]
 // CHECK-NEXT: %[[ROOT:.*]] = math.rsqrt %[[SUM]]
 // CHECK-NEXT: arith.mulf %[[SCALE]], %[[ROOT]]
 // CHECK: ingot.pointwise (%[[X:.*]] = %arg0, %[[MEAN:.*]] = %arg3, %[[F:.*]] = %[[FACTOR]], %[[BIAS:.*]] = %arg2)
-// CHECK-SAME: -> (d0, d1, d2)>, {{.*}} -> (d1)>, {{.*}} -> (d1)>, {{.*}} -> (0, d1, 0)>]
+// CHECK-SAME: -> (d0, d1, d2)>, {{.*}} -> (d1)>, {{.*}} -> (0, d1, 0)>, {{.*}} -> (0, d1, 0)>]
 // CHECK-NEXT: %[[CENTERED:.*]] = arith.subf %[[X]], %[[MEAN]]
 // CHECK-NEXT: %[[SCALED:.*]] = arith.mulf %[[CENTERED]], %[[F]]
 // CHECK-NEXT: arith.addf %[[SCALED]], %[[BIAS]]
@@ -88,7 +88,7 @@ func.func @no_needless_maths(%x: tensor<4xf32>) -> tensor<4xf32> {
 // CHECK-SAME: %arg2: tensor<?x?x8xf32, affine_map<()[s0, s1] -> (s0, (s1 - 1) floordiv 2, 8)>>)
 // CHECK-SAME: -> tensor<?x?x8xf32, affine_map<()[s0, s1] -> (s0, (s1 - 1) floordiv 2, 8)>>
 // CHECK-SAME: ingot.sizes = [#ingot.size<"batch", 2, 64>, #ingot.size<"width", 3, 4096>]
-// CHECK-NEXT: extents affine_map<()[s0, s1] -> (s0, (s1 - 1) floordiv 2, 8, 3, 4)>
+// CHECK-NEXT: extents affine_map<({{[d0-9, ]+}})[s0, s1] -> (s0, (s1 - 1) floordiv 2, 8, 3, 4)>
 func.func @run_time_sizes(%x: tensor<?x?x4xf32> {ingot.dims = ["batch", "width"]},
                           %w: tensor<8x3x4xf32>, %residual: tensor<?x?x8xf32>) -> tensor<?x?x8xf32>
     attributes {ingot.sizes = [#ingot.size<"batch", 2, 64>]} {

@@ -344,7 +344,7 @@ func.func @f(%x0: tensor<2x4xf32>) {
 // -----
 
 func.func @f(%x0: tensor<2x4xf32>, %x1: tensor<3xf32>) {
-  // expected-error @+1 {{input #1 has shape [3], which does not broadcast to [4]}}
+  // expected-error @+1 {{input #1 has shape [3], which does not broadcast to [2, 4]}}
   %0 = ingot.pointwise (%a = %x0, %b = %x1) : (tensor<2x4xf32>, tensor<3xf32>) -> tensor<2x4xf32> {
     ingot.yield %a : f32
   }

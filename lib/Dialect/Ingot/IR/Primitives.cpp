@@ -301,10 +301,21 @@ void ReductionOp::print(OpAsmPrinter &printer) {
   });
 }
 
+/// Unlike upstream's projected permutations, this may have more results than
+/// loops.
+static bool keepsDistinctLoops(AffineMap map) {
+  return map.getNumSymbols() == 0 &&
+         llvm::all_of(map.getResults(), [&](AffineExpr coordinate) {
+           return coordinate == 0 ||
+                  (isa<AffineDimExpr>(coordinate) &&
+                   llvm::count(map.getResults(), coordinate) == 1);
+         });
+}
+
 LogicalResult ReductionOp::verify() {
   ArrayRef<AffineExpr> extents = getExtents().getResults();
   if (getResultMap().getNumDims() != extents.size() ||
-      !getResultMap().isProjectedPermutation(/*allowZeroInResults=*/true))
+      !keepsDistinctLoops(getResultMap()))
     return emitOpError("result map must take ")
            << extents.size() << " loops to distinct ones of them, or to 0";
   if (failed(verifyExtents(*this, getExtents(), getResultMap())) ||

@@ -4,12 +4,21 @@ ingot_tablegen(Dialect/Ingot/Transforms/Passes.td
 add_ingot_library(IngotTransforms
   Activations.cpp
   Decompose.cpp
+  DecomposeBatchNorm.cpp
+  DecomposeConv.cpp
+  DecomposeElementwise.cpp
+  DecomposePool.cpp
+  DecomposeReorder.cpp
+  Decomposition.cpp
   FoldConstants.cpp
+  FoldRelayouts.cpp
   Fuse.cpp
+  FusionCosts.cpp
   Graph.cpp
   PackWeights.cpp
   Partition.cpp
   Pipeline.cpp
+  ShapeRules.cpp
   SymbolicShapes.cpp
 
   LINK

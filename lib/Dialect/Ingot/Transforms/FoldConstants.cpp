@@ -5,6 +5,7 @@
 #include "ingot/Dialect/Ingot/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/ADT/SmallBitVector.h"
 #include "llvm/Support/Endian.h"
 
 namespace ingot {
@@ -45,12 +46,15 @@ private:
   SmallVector<Loop> loops;
 };
 
-/// Converts between f32 and the bytes of one element type.
+/// Converts between the scalars of a body and the bytes of one element type.
 struct Codec {
   explicit Codec(Type type);
 
-  float (*load)(const char *);
-  void (*store)(char *, float);
+  std::function<double(const char *)> load;
+  std::function<void(char *, double)> store;
+
+private:
+  template <typename Stored, typename Wide> void useHostType();
 };
 
 /// Runs a pointwise body. Folding its ops as attributes would intern every
@@ -59,8 +63,8 @@ class Interpreter {
 public:
   explicit Interpreter(PointwiseOp op);
 
-  void setInput(unsigned index, float value) { slots[index] = value; }
-  float run();
+  void setInput(unsigned index, double value) { slots[index] = value; }
+  double run();
 
 private:
   struct Step {
@@ -69,7 +73,7 @@ private:
   };
   SmallVector<Step> steps;
   /// The inputs, then each step's result.
-  SmallVector<float> slots;
+  SmallVector<double> slots;
   unsigned resultSlot;
 };
 
@@ -89,23 +93,54 @@ Cursor::Cursor(DenseElementsAttr value, AffineMap map,
   for (auto [coordinate, stride] :
        llvm::zip(map.getResults(), computeStrides(value.getType().getShape())))
     if (auto dim = dyn_cast<AffineDimExpr>(coordinate))
-      loops[dim.getPosition()].stride =
+      loops[dim.getPosition()].stride +=
           stride * getElementBytes(value.getType());
   std::ranges::reverse(loops);
 }
 
+template <typename Stored, typename Wide> void Codec::useHostType() {
+  load = [](const char *at) {
+    Stored value;
+    std::memcpy(&value, at, sizeof(value));
+    return static_cast<Wide>(value);
+  };
+  store = [](char *at, double x) {
+    using Limits = std::numeric_limits<Stored>;
+    auto value = static_cast<Stored>(
+        Limits::is_integer ? std::clamp<double>(x, Limits::min(), Limits::max())
+                           : x);
+    std::memcpy(at, &value, sizeof(value));
+  };
+}
+
 Codec::Codec(Type type) {
   using namespace llvm::support::endian;
-  if (type.isF16()) {
+  if (type.isF64()) {
+    useHostType<double, float>();
+  } else if (type.isF32()) {
+    useHostType<float, float>();
+  } else if (type.isInteger(32)) {
+    useHostType<int32_t, int32_t>();
+  } else if (type.isUnsignedInteger()) {
+    useHostType<uint8_t, int32_t>();
+  } else if (type.isInteger()) {
+    useHostType<int8_t, int32_t>();
+  } else if (type.isF16()) {
     load = [](const char *at) { return decodeF16(read16le(at)); };
-    store = [](char *at, float x) { write16le(at, encodeF16(x)); };
+    store = [](char *at, double x) { write16le(at, encodeF16(float(x))); };
   } else if (type.isBF16()) {
     load = [](const char *at) { return decodeBF16(read16le(at)); };
-    store = [](char *at, float x) { write16le(at, encodeBF16(x)); };
+    store = [](char *at, double x) { write16le(at, encodeBF16(float(x))); };
   } else {
-    load = [](const char *at) { return llvm::bit_cast<float>(read32le(at)); };
-    store = [](char *at, float x) {
-      write32le(at, llvm::bit_cast<uint32_t>(x));
+    const llvm::fltSemantics *fp8 = &cast<FloatType>(type).getFloatSemantics();
+    load = [fp8](const char *at) {
+      return APFloat(*fp8, APInt(8, uint8_t(*at))).convertToFloat();
+    };
+    store = [fp8](char *at, double x) {
+      APFloat value(x);
+      bool losesInfo = false;
+      value.convert(*fp8, APFloat::rmNearestTiesToEven, &losesInfo);
+      *at = static_cast<char>(value.bitcastToAPInt().getZExtValue());
     };
   }
 }
@@ -126,8 +161,8 @@ Interpreter::Interpreter(PointwiseOp op) {
   resultSlot = slotOf[op.getYieldedValue()];
 }
 
-float Interpreter::run() {
-  float *result = slots.end() - steps.size();
+double Interpreter::run() {
+  double *result = slots.end() - steps.size();
   for (const Step &step : steps) {
     double operands[3];
     llvm::transform(step.operands, operands,
@@ -174,7 +209,11 @@ static DenseElementsAttr getConstantValue(Value value) {
 
 static LogicalResult fold(PointwiseOp op) {
   auto inputs = llvm::map_to_vector(op.getInputs(), getConstantValue);
-  if (llvm::is_contained(inputs, nullptr))
+  auto mayReadOutside = [&](unsigned index) {
+    return op.mayReadOutside(index);
+  };
+  if (llvm::is_contained(inputs, nullptr) || !op.getType().hasStaticShape() ||
+      llvm::any_of(llvm::seq(op.getNumOperands()), mayReadOutside))
     return failure();
   int64_t count = 1;
   for (DenseElementsAttr input : inputs)
@@ -186,7 +225,8 @@ static LogicalResult fold(PointwiseOp op) {
 
   IRRewriter rewriter(op);
   // A kernel would keep this value in f32. Narrowing it could overflow.
-  if (llvm::all_of(op->getUsers(), llvm::IsaPred<PointwiseOp>))
+  if (mayStayWide(type.getElementType()) &&
+      llvm::all_of(op->getUsers(), llvm::IsaPred<PointwiseOp, ReductionOp>))
     type = withElementType(type, rewriter.getF32Type());
   rewriter.replaceOpWithNewOp<ConstantOp>(op,
                                           evaluate(op, inputs, type, count));
@@ -198,13 +238,21 @@ static void inlineSplats(PointwiseOp op) {
   Block &body = op.getBody().front();
   auto builder = OpBuilder::atBlockBegin(&body);
   SmallVector<AffineMap> maps = op.getIndexingMaps();
+  llvm::SmallBitVector isPadded(maps.size());
+  for (unsigned index : llvm::seq(body.getNumArguments()))
+    isPadded[index] = op.mayReadOutside(index);
   for (unsigned index : llvm::reverse(llvm::seq(body.getNumArguments()))) {
     DenseElementsAttr value = getConstantValue(op.getInputs()[index]);
-    if (!value || !value.isSplat())
+    if (!value || !value.isSplat() || isPadded[index] || maps.size() == 1)
       continue;
-    float scalar = value.getSplatValue<APFloat>().convertToFloat();
-    body.getArgument(index).replaceAllUsesWith(arith::ConstantOp::create(
-        builder, op.getLoc(), builder.getF32FloatAttr(scalar)));
+    double scalar =
+        Codec(value.getElementType()).load(value.getRawData().data());
+    BlockArgument argument = body.getArgument(index);
+    argument.replaceAllUsesWith(arith::ConstantOp::create(
+        builder, op.getLoc(),
+        argument.getType().isF32()
+            ? TypedAttr(builder.getF32FloatAttr(float(scalar)))
+            : builder.getI32IntegerAttr(int32_t(scalar))));
     body.eraseArgument(index);
     op.getInputsMutable().erase(index);
     maps.erase(maps.begin() + index);

@@ -12,22 +12,6 @@ namespace ingot {
 using namespace mlir;
 using namespace ingot;
 
-static LogicalResult verifyDecomposed(func::FuncOp function) {
-  auto lacksShape = [](Type type) {
-    auto tensor = dyn_cast<RankedTensorType>(type);
-    return !tensor || (!tensor.hasStaticShape() && !tensor.getEncoding());
-  };
-  for (Operation &op : function.getOps()) {
-    bool isUserOp =
-        isa_and_present<IngotDialect>(op.getDialect()) &&
-        !isa<ConstantOp, ContractionOp, FusedOp, PointwiseOp, ReductionOp>(op);
-    if (isUserOp || llvm::any_of(op.getOperandTypes(), lacksShape) ||
-        llvm::any_of(op.getResultTypes(), lacksShape))
-      return op.emitOpError("must go through ingot-decompose before fusion");
-  }
-  return success();
-}
-
 /// Every result has a buffer of its own that some kernel must write, so an
 /// argument, a constant or a value that is returned again needs a copy.
 static void copySharedResults(Operation *terminator) {
@@ -42,20 +26,27 @@ static void copySharedResults(Operation *terminator) {
   }
 }
 
-/// Keeps in f32 the values that are neither stored nor contracted, which
+/// Keeps in f32 the 16-bit values that are neither stored nor contracted, which
 /// leaves some conversions with nothing to do.
 static void widenIntermediates(FusedOp fused) {
   for (PointwiseOp op :
        llvm::make_early_inc_range(fused.getBody().getOps<PointwiseOp>())) {
-    if (!llvm::all_of(op->getUsers(), llvm::IsaPred<PointwiseOp>))
+    if (!llvm::all_of(op->getUsers(), llvm::IsaPred<PointwiseOp, ReductionOp>))
       continue;
-    if (isCopy(op) && op.getIndexingMaps().front().isIdentity()) {
-      op.replaceAllUsesWith(op.getInputs().front());
-      op.erase();
-      continue;
+    Type element = op.getType().getElementType();
+    if (mayStayWide(element)) {
+      element = getWideType(element);
+      op.getResult().setType(withElementType(op.getType(), element));
     }
-    op.getResult().setType(
-        withElementType(op.getType(), Float32Type::get(op.getContext())));
+    if (!isCopy(op) || !op.readsInPlace(0))
+      continue;
+    Value input = op.getInputs().front();
+    Type source = getElementTypeOrSelf(input);
+    if (element == source ||
+        (element == getWideType(source) && !source.isF64())) {
+      op.replaceAllUsesWith(input);
+      op.erase();
+    }
   }
 }
 
@@ -70,15 +61,15 @@ static FusedOp createRegion(OpBuilder builder, const Kernel &kernel) {
   };
   SmallVector<Value> stored;
   for (Operation *op : kernel.ops)
-    if (llvm::any_of(op->getUses(), isOutside))
-      stored.push_back(op->getResult(0));
+    for (Value result : op->getResults())
+      if (llvm::any_of(result.getUses(), isOutside))
+        stored.push_back(result);
 
-  // Errors about the kernel should point at its convolution.
-  const auto *contraction =
-      llvm::find_if(kernel.ops, llvm::IsaPred<ContractionOp>);
+  // Errors about the kernel should point at its anchor.
+  const auto *anchor =
+      llvm::find_if(kernel.ops, llvm::IsaPred<ContractionOp, ReductionOp>);
   Location loc =
-      (contraction != kernel.ops.end() ? *contraction : kernel.ops.back())
-          ->getLoc();
+      (anchor != kernel.ops.end() ? *anchor : kernel.ops.back())->getLoc();
   auto fused = FusedOp::create(builder, loc, ValueRange(stored).getTypes(),
                                kernel.isInvariant);
   fused.getBody().push_back(body);

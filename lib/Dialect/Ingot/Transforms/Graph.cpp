@@ -2,8 +2,36 @@
 
 #include "Graph.h"
 
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
+
 using namespace mlir;
 using namespace ingot;
+
+Shape ingot::getShapeOf(Value tensor) {
+  return getSymbolicShape(cast<RankedTensorType>(tensor.getType()));
+}
+
+LogicalResult ingot::verifyDecomposed(func::FuncOp function) {
+  auto lacksShape = [](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return !tensor || (!tensor.hasStaticShape() && !tensor.getEncoding());
+  };
+  for (Operation &op : function.getOps()) {
+    bool isUserOp =
+        isa_and_present<IngotDialect>(op.getDialect()) &&
+        !isa<ConstantOp, ContractionOp, FusedOp, PointwiseOp, ReductionOp>(op);
+    if (isUserOp || llvm::any_of(op.getOperandTypes(), lacksShape) ||
+        llvm::any_of(op.getResultTypes(), lacksShape))
+      return op.emitOpError("must go through ingot-decompose before fusion");
+  }
+  return success();
+}
+
+static bool dependsOnSizes(Operation &op) {
+  auto extents = op.getAttrOfType<AffineMapAttr>("extents");
+  return ShapedType::isDynamicShape(getStaticShape(op.getResult(0))) ||
+         (extents && !getUnusedSymbolsBitVector(extents.getValue()).all());
+}
 
 DenseSet<Value> ingot::findInvariantValues(func::FuncOp function) {
   DenseSet<Value> invariant;
@@ -15,8 +43,8 @@ DenseSet<Value> ingot::findInvariantValues(func::FuncOp function) {
   auto isInvariant = [&](Value value) { return invariant.contains(value); };
   for (Operation &op : function.getOps())
     if (isa<ConstantOp>(op) || op.hasAttr("prepare") ||
-        (isa<PointwiseOp, ContractionOp>(op) &&
-         llvm::all_of(op.getOperands(), isInvariant) &&
+        (isa<PointwiseOp, ContractionOp, ReductionOp>(op) &&
+         llvm::all_of(op.getOperands(), isInvariant) && !dependsOnSizes(op) &&
          llvm::none_of(op.getUsers(), llvm::IsaPred<func::ReturnOp>)))
       invariant.insert_range(op.getResults());
   return invariant;
@@ -38,7 +66,9 @@ PointwiseOp ingot::createCopy(OpBuilder &builder, Location loc, Type type,
                               Value input, ArrayRef<AffineMap> map) {
   return PointwiseOp::create(
       builder, loc, cast<RankedTensorType>(type), input, map,
-      [](ImplicitLocOpBuilder &, ValueRange scalars) { return scalars[0]; });
+      [&](ImplicitLocOpBuilder &b, ValueRange scalars) {
+        return convertWide(b, loc, scalars[0], getElementTypeOrSelf(type));
+      });
 }
 
 bool ingot::isCopy(PointwiseOp op) {

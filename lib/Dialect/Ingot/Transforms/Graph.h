@@ -8,6 +8,19 @@
 
 namespace ingot {
 
+using Shape = llvm::SmallVector<mlir::AffineExpr>;
+
+/// Returns the symbolic shape of a static or decomposed tensor.
+Shape getShapeOf(mlir::Value tensor);
+
+/// Returns whether a kernel keeps such elements in f32 unless it stores them.
+inline bool mayStayWide(mlir::Type element) {
+  return element.isF16() || element.isBF16();
+}
+
+/// Refuses a function with ops or types that decomposition would have changed.
+mlir::LogicalResult verifyDecomposed(mlir::func::FuncOp function);
+
 /// Returns the values that are the same in every call, and so may be computed
 /// once: constants, immutable arguments, results of kernels marked `prepare`,
 /// and what primitives compute from them alone. A returned value is not one,

@@ -26,14 +26,18 @@ getPackedOrder(ContractionOp op, AffineMap map, ArrayRef<int64_t> shape) {
   SmallVector<Dim> dims;
   for (auto [position, coordinate] : llvm::enumerate(map.getResults())) {
     Dim dim{.position = static_cast<unsigned>(position)};
-    bool isKept = false;
+    bool isRowOrColumn = false;
     for (unsigned loop = 0; loop < map.getNumDims(); ++loop) {
       if (!coordinate.isFunctionOfDim(loop))
         continue;
-      (op.getResultMap().isFunctionOfDim(loop) ? isKept : dim.isReduced) = true;
+      if (!op.getResultMap().isFunctionOfDim(loop))
+        dim.isReduced = true;
+      else if (!op.getLhsMap().isFunctionOfDim(loop) ||
+               !op.getRhsMap().isFunctionOfDim(loop))
+        isRowOrColumn = true;
       dim.innermostLoop = loop;
     }
-    if (isKept && dim.isReduced)
+    if (isRowOrColumn && dim.isReduced)
       return std::nullopt;
     dims.push_back(dim);
   }

@@ -9,8 +9,8 @@ namespace ingot {
 
 struct Kernel {
   enum class Kind {
-    /// One contraction, and pointwise ops before and after it.
-    Contraction,
+    /// One contraction or reduction, and pointwise ops before and after it.
+    Anchored,
     /// Pointwise ops alone.
     Pointwise,
     /// One op that is a kernel already.
@@ -26,7 +26,7 @@ struct Kernel {
 
 /// Assigns every op of a decomposed function without dead code, other than its
 /// constants and its return, to one kernel. Each kernel depends only on those
-/// before it.
+/// before it. A pointwise op that two kernels should both compute is cloned.
 llvm::SmallVector<Kernel> partitionIntoKernels(mlir::func::FuncOp function);
 
 } // namespace ingot

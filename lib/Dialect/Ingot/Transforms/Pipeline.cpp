@@ -14,6 +14,7 @@ namespace ingot {
 void ingot::buildFusionPipeline(OpPassManager &pm) {
   OpPassManager &functions = pm.nest<func::FuncOp>();
   functions.addPass(createDecomposePass());
+  functions.addPass(createFoldRelayoutsPass());
   functions.addPass(createPackWeightsPass());
   // After packing, so that convolutions which share weights share one copy.
   functions.addPass(createCSEPass());

@@ -8,6 +8,7 @@
 
 #include "SymbolicShapes.h"
 
+#include "ShapeRules.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -15,8 +16,6 @@ using namespace mlir;
 using namespace ingot;
 
 namespace {
-
-using Shape = SmallVector<AffineExpr>;
 
 struct Symbol {
   enum class Origin { Declared, Named, Unnamed };
@@ -46,8 +45,8 @@ private:
   LogicalResult verifyDeclared(ArrayRef<AffineExpr> sizes, Location loc) const;
   LogicalResult recordStatedShape(Value value);
   LogicalResult inferArgument(BlockArgument argument);
-  FailureOr<Shape> inferPointwise(PointwiseOp op);
-  LogicalResult inferResult(OpResult result);
+  LogicalResult inferResult(Value result, ArrayRef<AffineExpr> inferred);
+  LogicalResult inferOp(Operation &op);
 
   void dropBoundSymbols();
   LogicalResult verifySymbolsAreGiven();
@@ -164,9 +163,6 @@ LogicalResult ShapeInference::verifyDeclared(ArrayRef<AffineExpr> sizes,
 LogicalResult ShapeInference::recordStatedShape(Value value) {
   auto emitError = [&] { return mlir::emitError(value.getLoc(), "a tensor "); };
   RankedTensorType type = getTypeOf(value);
-  if (!type.getEncoding())
-    return emitError() << "of type " << type
-                       << " needs its symbolic shape as its encoding here";
   if (failed(verifyTensorType(type, emitError)))
     return failure();
   shapes[value] = getSymbolicShape(type);
@@ -198,56 +194,43 @@ LogicalResult ShapeInference::inferArgument(BlockArgument argument) {
   return success();
 }
 
-FailureOr<Shape> ShapeInference::inferPointwise(PointwiseOp op) {
-  auto shape = llvm::map_to_vector(op.getType().getShape(), [&](int64_t size) {
-    return ShapedType::isStatic(size) ? builder.getAffineConstantExpr(size)
-                                      : AffineExpr();
-  });
-  for (auto [input, map] : llvm::zip(op.getInputs(), op.getIndexingMaps())) {
-    for (auto [size, at] : llvm::zip(getShape(input), map.getResults())) {
-      auto dim = dyn_cast<AffineDimExpr>(at);
-      if (!dim)
-        continue;
-      AffineExpr &known = shape[dim.getPosition()];
-      if (!known)
-        known = size;
-      else if (failed(requireEqual(known, size, op.getLoc())))
-        return failure();
-    }
-  }
-  return shape;
-}
-
-LogicalResult ShapeInference::inferResult(OpResult result) {
-  if (auto op = dyn_cast<ContractionOp>(result.getOwner());
-      op && failed(verifyDeclared(op.getExtents().getResults(), op.getLoc())))
-    return failure();
+LogicalResult ShapeInference::inferResult(Value result,
+                                          ArrayRef<AffineExpr> inferred) {
   auto type = dyn_cast<RankedTensorType>(result.getType());
   if (!type || type.hasStaticShape())
     return success();
-
-  FailureOr<Shape> shape;
-  if (auto pointwise = dyn_cast<PointwiseOp>(result.getOwner())) {
-    shape = inferPointwise(pointwise);
-  } else if (auto conv = dyn_cast<ConvOp>(result.getOwner())) {
-    ConvGeometry geometry = conv.getGeometry();
-    shape = geometry.getOutputShape(
-        getShape(conv.getInput()),
-        type.getDimSize(geometry.output.getChannelDim()));
-  } else {
-    return recordStatedShape(result);
-  }
-  if (failed(shape))
-    return failure();
-
-  if (!type.getEncoding()) {
-    shapes[result] = *shape;
+  if (type.getEncoding()) {
+    for (auto [stated, size] : llvm::zip(getShape(result), inferred))
+      if (size && failed(requireEqual(stated, size, result.getLoc())))
+        return failure();
     return success();
   }
-  if (failed(recordStatedShape(result)))
+  if (inferred.empty() || llvm::is_contained(inferred, nullptr))
+    return emitError(result.getLoc(), "a tensor of type ")
+           << type << " needs its symbolic shape as its encoding here";
+  shapes[result] = Shape(inferred);
+  return success();
+}
+
+LogicalResult ShapeInference::inferOp(Operation &op) {
+  if (auto extents = op.getAttrOfType<AffineMapAttr>("extents");
+      extents &&
+      failed(verifyDeclared(extents.getValue().getResults(), op.getLoc())))
     return failure();
-  for (auto [stated, inferred] : llvm::zip(getShape(result), *shape))
-    if (failed(requireEqual(stated, inferred, result.getLoc())))
+  for (Value result : op.getResults())
+    if (auto type = dyn_cast<RankedTensorType>(result.getType());
+        type && !type.hasStaticShape() && type.getEncoding() &&
+        failed(recordStatedShape(result)))
+      return failure();
+
+  ShapeRule rule =
+      getShapeRule(&op, [&](Value value) { return getShape(value); });
+  for (auto [lhs, rhs] : rule.equalSizes)
+    if (failed(requireEqual(lhs, rhs, op.getLoc())))
+      return failure();
+  rule.results.resize(op.getNumResults());
+  for (auto [result, inferred] : llvm::zip(op.getResults(), rule.results))
+    if (failed(inferResult(result, inferred)))
       return failure();
   return success();
 }
@@ -353,9 +336,8 @@ LogicalResult ShapeInference::run() {
     if (failed(inferArgument(argument)))
       return failure();
   for (Operation &op : function.front())
-    for (OpResult result : op.getResults())
-      if (failed(inferResult(result)))
-        return failure();
+    if (failed(inferOp(op)))
+      return failure();
 
   dropBoundSymbols();
   if (failed(verifySymbolsAreGiven()))

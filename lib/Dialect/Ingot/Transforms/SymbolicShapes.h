@@ -8,8 +8,8 @@
 namespace ingot {
 
 /// Gives every type with a `?` its symbolic shape as its encoding, and lists
-/// all symbols in the function's `ingot.sizes`. Shapes are inferred through
-/// convolutions and pointwise ops; other ops must state theirs.
+/// all symbols in the function's `ingot.sizes`. A shape that no rule in
+/// ShapeRules.h gives must be stated.
 mlir::LogicalResult assignSymbolicShapes(mlir::func::FuncOp function);
 
 } // namespace ingot

@@ -27,6 +27,13 @@ public:
   unsigned getSpatialDim(unsigned index) const {
     return letters.find(getCanonicalLetters(getRank())[2 + index]);
   }
+  /// The inverse of `getSpatialDim`.
+  unsigned getSpatialIndex(unsigned dim) const {
+    return getCanonicalLetters(getRank()).find(letters[dim]) - 2;
+  }
+  bool isSpatial(unsigned dim) const {
+    return dim != getBatchDim() && dim != getChannelDim();
+  }
 
 private:
   llvm::StringRef letters;

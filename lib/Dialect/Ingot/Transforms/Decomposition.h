@@ -1,0 +1,84 @@
+//===- Decomposition.h - Each op's primitives, and what builds them -------===//
+
+#ifndef INGOT_LIB_DIALECT_INGOT_TRANSFORMS_DECOMPOSITION_H
+#define INGOT_LIB_DIALECT_INGOT_TRANSFORMS_DECOMPOSITION_H
+
+#include "Graph.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
+
+namespace ingot {
+
+// Each of these builds the primitives that replace the results of `op`.
+
+// These are pointwise, and do not need symbolic shapes.
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, ActivationOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, ActivationGradOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, AddOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, BatchNormApplyOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, BatchNormOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, BiasOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, CastOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, MultiplyOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, PreluOp op);
+
+// These do need them.
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, BiasGradOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, ConvDataGradOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, ConvOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, ConvTransposeOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, ConvWeightGradOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, MatmulOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, PoolGradOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, PoolOp op);
+llvm::SmallVector<mlir::Value> decompose(mlir::ImplicitLocOpBuilder &b,
+                                         BatchNormGradOp op);
+llvm::SmallVector<mlir::Value> decompose(mlir::ImplicitLocOpBuilder &b,
+                                         BatchNormTrainingOp op);
+llvm::SmallVector<mlir::Value> decompose(mlir::ImplicitLocOpBuilder &b,
+                                         PreluGradOp op);
+llvm::SmallVector<mlir::Value> decompose(mlir::ImplicitLocOpBuilder &b,
+                                         ReorderOp op);
+
+/// The loops of a contraction or a reduction, outermost first.
+class LoopNest {
+public:
+  /// `op` is the op that is being decomposed.
+  explicit LoopNest(mlir::Operation *op);
+
+  /// Each returns the index of the new loop.
+  mlir::AffineExpr add(mlir::AffineExpr extent);
+  mlir::AffineExpr add(int64_t extent);
+
+  /// Adds a loop for each dimension of `shape`, and returns their indices.
+  Shape addAll(llvm::ArrayRef<mlir::AffineExpr> shape);
+
+  mlir::AffineMap getExtents() const;
+  mlir::AffineMap getMap(llvm::ArrayRef<mlir::AffineExpr> coordinates) const;
+
+private:
+  mlir::MLIRContext *context;
+  unsigned numSymbols;
+  Shape extents;
+};
+
+/// Creates a pointwise op whose inputs broadcast as in NumPy.
+mlir::Value createPointwise(mlir::ImplicitLocOpBuilder &b, mlir::Type type,
+                            mlir::ValueRange inputs, ScalarBuilder buildBody);
+
+/// Returns `value` as a tensor of `type`, which has the same shape.
+mlir::Value createConversion(mlir::ImplicitLocOpBuilder &b, mlir::Type type,
+                             mlir::Value value);
+
+/// Creates an f32 constant from all its values, or from one for all.
+mlir::Value createConstant(mlir::ImplicitLocOpBuilder &b,
+                           llvm::ArrayRef<int64_t> shape,
+                           llvm::ArrayRef<float> values);
+
+/// Converts a scalar to what a body yields for `element`, and rounds it in the
+/// body if fusion could widen that type.
+mlir::Value buildRounding(mlir::ImplicitLocOpBuilder &b, mlir::Value x,
+                          mlir::Type element);
+
+} // namespace ingot
+
+#endif // INGOT_LIB_DIALECT_INGOT_TRANSFORMS_DECOMPOSITION_H

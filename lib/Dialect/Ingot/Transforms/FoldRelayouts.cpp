@@ -1,0 +1,166 @@
+//===- FoldRelayouts.cpp - Lets a contraction write another layout --------===//
+
+#include "Graph.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
+#include "ingot/Dialect/Ingot/Transforms/Passes.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace ingot {
+#define GEN_PASS_DEF_FOLDRELAYOUTSPASS
+#include "ingot/Dialect/Ingot/Transforms/Passes.h.inc"
+} // namespace ingot
+
+using namespace mlir;
+using namespace ingot;
+
+namespace {
+
+/// A dimension of a result, as one digit of a coordinate of an input.
+struct Digit {
+  int64_t weight, size;
+  unsigned dim;
+  auto operator<=>(const Digit &) const = default;
+};
+
+/// What is computed from a contraction in its layout, and what reads that in
+/// another layout.
+struct Epilogue {
+  llvm::SetVector<Operation *> ops;
+  llvm::SetVector<Operation *> readers;
+  /// The map through which all the readers read, and their type.
+  AffineMap relayout;
+  RankedTensorType type;
+};
+
+} // namespace
+
+/// Splits a sum of multiples of dimensions into its terms.
+static LogicalResult findDigits(AffineExpr expr, int64_t weight,
+                                ArrayRef<int64_t> shape,
+                                SmallVectorImpl<Digit> &digits) {
+  if (auto dim = dyn_cast<AffineDimExpr>(expr)) {
+    digits.push_back({weight, shape[dim.getPosition()], dim.getPosition()});
+    return success();
+  }
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+  if (expr.getKind() == AffineExprKind::Add)
+    return success(
+        succeeded(findDigits(binary.getLHS(), weight, shape, digits)) &&
+        succeeded(findDigits(binary.getRHS(), weight, shape, digits)));
+  if (expr.getKind() != AffineExprKind::Mul || weight != 1)
+    return failure();
+  return findDigits(binary.getLHS(), getStaticSize(binary.getRHS()), shape,
+                    digits);
+}
+
+/// Returns the inverse of a map from `result` to `input` that permutes and
+/// splits dimensions, or else null. What is outside one shape stays outside the
+/// other.
+static AffineMap invertRelayout(AffineMap map, ArrayRef<int64_t> result,
+                                ArrayRef<int64_t> input) {
+  Builder builder(map.getContext());
+  Shape inverse(result.size());
+  for (auto [position, coordinate, size] :
+       llvm::enumerate(map.getResults(), input)) {
+    SmallVector<Digit> digits;
+    if (failed(findDigits(coordinate, 1, result, digits)))
+      return {};
+    llvm::sort(digits);
+    int64_t covered = 1;
+    for (const Digit &digit : digits) {
+      if (digit.weight != covered || inverse[digit.dim] ||
+          (ShapedType::isDynamic(digit.size) && digits.size() > 1))
+        return {};
+      AffineExpr rest = builder.getAffineDimExpr(position).floorDiv(covered);
+      inverse[digit.dim] = &digit == &digits.back() ? rest : rest % digit.size;
+      covered *= digit.size;
+    }
+    if (covered != size)
+      return {};
+  }
+  for (auto [coordinate, size] : llvm::zip(inverse, result)) {
+    if (!coordinate && size != 1)
+      return {};
+    if (!coordinate)
+      coordinate = builder.getAffineConstantExpr(0);
+  }
+  return AffineMap::get(input.size(), 0, inverse, map.getContext());
+}
+
+/// Returns the epilogue of `op`, if nothing but its readers sees its layout.
+static std::optional<Epilogue> findEpilogue(ContractionOp op) {
+  Epilogue epilogue;
+  epilogue.ops.insert(op);
+  for (size_t next = 0; next < epilogue.ops.size(); ++next) {
+    for (OpOperand &use : epilogue.ops[next]->getUses()) {
+      auto user = dyn_cast<PointwiseOp>(use.getOwner());
+      if (!user)
+        return std::nullopt;
+      if (user.readsInPlace(use.getOperandNumber())) {
+        epilogue.ops.insert(user);
+        continue;
+      }
+      AffineMap map = user.getIndexingMaps()[use.getOperandNumber()];
+      if (epilogue.relayout &&
+          (map != epilogue.relayout ||
+           getShapeOf(user) != getSymbolicShape(epilogue.type)))
+        return std::nullopt;
+      epilogue.relayout = map;
+      epilogue.type = user.getType();
+      epilogue.readers.insert(user);
+    }
+  }
+  auto isInEpilogue = [&](Operation *reader) {
+    return epilogue.ops.contains(reader);
+  };
+  if (epilogue.readers.empty() || llvm::any_of(epilogue.readers, isInEpilogue))
+    return std::nullopt;
+  return epilogue;
+}
+
+static LogicalResult foldRelayout(ContractionOp op) {
+  std::optional<Epilogue> epilogue = findEpilogue(op);
+  if (!epilogue)
+    return failure();
+  AffineMap inverse = invertRelayout(
+      epilogue->relayout, epilogue->type.getShape(), op.getType().getShape());
+  if (!inverse)
+    return failure();
+
+  op.setResultMap(inverse.compose(op.getResultMap()));
+  Builder builder(op);
+  for (Operation *member :
+       llvm::concat<Operation *const>(epilogue->ops, epilogue->readers)) {
+    auto pointwise = dyn_cast<PointwiseOp>(member);
+    if (!pointwise)
+      continue;
+    SmallVector<AffineMap> maps = pointwise.getIndexingMaps();
+    for (auto [input, map] : llvm::zip(pointwise.getInputs(), maps)) {
+      if (epilogue->ops.contains(input.getDefiningOp()))
+        map = builder.getMultiDimIdentityMap(epilogue->type.getRank());
+      else if (epilogue->ops.contains(member))
+        map = map.compose(epilogue->relayout);
+    }
+    pointwise.setMapsAttr(builder.getAffineMapArrayAttr(maps));
+  }
+  for (Operation *member : epilogue->ops) {
+    Value result = member->getResult(0);
+    result.setType(
+        withElementType(epilogue->type, getElementTypeOrSelf(result)));
+  }
+  return success();
+}
+
+namespace {
+struct FoldRelayoutsPass
+    : ingot::impl::FoldRelayoutsPassBase<FoldRelayoutsPass> {
+  void runOnOperation() override {
+    if (failed(verifyDecomposed(getOperation())))
+      return signalPassFailure();
+    eraseDeadOps(getOperation());
+    for (ContractionOp op : getOperation().getOps<ContractionOp>())
+      while (succeeded(foldRelayout(op))) {
+      }
+  }
+};
+} // namespace
