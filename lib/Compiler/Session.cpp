@@ -38,7 +38,7 @@ static const char *findExcessNesting(StringRef source) {
     } else if (rest.starts_with("->")) {
       ++i;
     } else if (source[i] == '"') {
-      while (++i < source.size() && source[i] != '"')
+      for (++i; i < source.size() && source[i] != '"'; ++i)
         i += source[i] == '\\';
     } else if (StringRef(")]}>").contains(source[i])) {
       depth = std::max(depth - 1, 0);

@@ -51,7 +51,7 @@ TEST(Workspace, BottleneckBlocksNeedOnlyTheirPeak) {
 }
 
 TEST(Workspace, LiveBuffersNeverOverlapAtAnySize) {
-  std::mt19937 random(1);
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
   int overlaps = 0;
   for (int trial = 0; trial < 200; ++trial) {
     Graph graph;
