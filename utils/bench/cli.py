@@ -6,15 +6,18 @@ import os
 import re
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import torch
 
 from bench import method, report
 from bench.binding import Device, IngotError
+from bench.case import Case
+from bench.compiled_peers import compile_ahead, compile_peer
 from bench.packages import Compiled, Tools, compile_all, open_device, parse_schedules
 from bench.report import Card, Row, Trial
-from bench.suites import SUITES, Case
+from bench.suites import SUITES
 
 #: A case's packages by schedule, starting with the default, None.
 Variants = dict[str | None, Compiled]
@@ -83,6 +86,7 @@ def compile_cases(options: argparse.Namespace, folder: Path) -> list[Variants]:
         for schedule in dict.fromkeys(
             [None, *(s for cases, s in options.schedules if cases.search(case.name))]
         )
+        if schedule is None or case.takes_schedule
     ]
     sources = [options.cases[index][1].make_mlir(schedule) for index, schedule in jobs]
     variants: list[Variants] = [{} for _ in options.cases]
@@ -92,23 +96,42 @@ def compile_cases(options: argparse.Namespace, folder: Path) -> list[Variants]:
     return variants
 
 
+@contextlib.contextmanager
+def surviving(row: Row, step: str) -> Iterator[None]:
+    """Notes a failure in `row`, and ends the run only if the device is lost."""
+    try:
+        yield
+    except Exception as error:
+        reason = f"{type(error).__name__}: {error}".strip().partition("\n")[0]
+        row.errors.append(f"{step}: {reason}")
+        try:
+            torch.cuda.synchronize()
+        except RuntimeError:
+            raise IngotError(f"{row.suite} {row.case}, {row.errors[-1]}") from error
+
+
 def measure(
     row: Row, case: Case, variants: Variants, device: Device, with_peers: bool
 ) -> None:
-    workload = method.Workload(case)
-    if with_peers:
-        row.peers_us = {name: workload.time_peer(p) for name, p in case.peers.items()}
-    for schedule, compiled in variants.items():
+    peers = dict(case.peers) if with_peers else {}
+    if with_peers and case.compilable:
+        peers["compiled"] = compile_peer(case.compilable)
+    row.peers_us = dict.fromkeys(peers)
+    row.trials = [Trial(schedule) for schedule in variants]
+    with surviving(row, "reference"):
+        workload = method.Workload(case)
+    if row.errors:
+        return
+    for name, peer in peers.items():
+        with surviving(row, f"peer {name}"):
+            row.peers_us[name] = workload.time_peer(peer)
+    for index, (schedule, compiled) in enumerate(variants.items()):
         if compiled.error:
             skipped = compiled.rejected and schedule is not None
-            row.trials.append(Trial(schedule, error=compiled.error, skipped=skipped))
+            row.trials[index] = Trial(schedule, error=compiled.error, skipped=skipped)
             continue
-        try:
-            row.trials.append(workload.time_ingot(device, compiled.package, schedule))
-        except (IngotError, RuntimeError) as error:
-            # A fault leaves the device unusable, so this ends the run.
-            where = f"{case.name}, schedule {schedule or 'default'}"
-            raise IngotError(f"{where}: {error}") from error
+        with surviving(row, f"schedule {schedule or 'default'}"):
+            row.trials[index] = workload.time_ingot(device, compiled.package, schedule)
 
 
 def run_suites(
@@ -124,6 +147,8 @@ def run_suites(
                 continue
             floor_us = card.get_floor_us(case.flops, case.least_bytes)
             row = Row(suite, case.name, case.batch, floor_us)
+            if not case.flops:
+                row.streamed_bytes = case.least_bytes
             measure(row, case, packages, device, not options.no_peers)
             if len(rows) == start:
                 print(report.format_header(row, tuned))
@@ -142,6 +167,8 @@ def benchmark(options: argparse.Namespace, folder: Path) -> list[Row]:
     os.environ["CUDA_CACHE_MAXSIZE"] = str((4 << 30) - 1)
     device = open_device(options.tools)
     variants = compile_cases(options, folder)
+    if not options.no_peers:
+        compile_ahead([(s, case.name) for s, case in options.cases if case.compilable])
     method.set_up()
     card = method.measure_card(device.name)
     rows: list[Row] = []

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 
 from bench.binding import Buffer, Device, Program, make_call
+from bench.case import Case, Expected, Operator
 from bench.report import Card, Trial
-from bench.suites import Case, Operator
 
 ROTATION_BYTES = 128 << 20
 MAX_COPIES = 64
@@ -83,11 +83,11 @@ def make_poison(size: int) -> Tensor:
     return torch.full((size,), 0xFF, dtype=torch.uint8, device="cuda")
 
 
-def compute_reference(case: Case, inputs: list[Tensor]) -> Tensor:
+def compute_reference(case: Case, inputs: list[Tensor]) -> list[Expected]:
     # PyTorch's own kernels need no search, and are independent of the peers.
     torch.backends.cudnn.enabled = False
     try:
-        return case.reference(*(tensor.double() for tensor in inputs)).contiguous()
+        return case.reference(*(tensor.double() for tensor in inputs))
     finally:
         torch.backends.cudnn.enabled = True
 
@@ -96,19 +96,23 @@ class Workload:
     """One case's data on the device, which all contestants share."""
 
     def __init__(self, case: Case) -> None:
-        first, *rest = inputs = case.make_inputs()
-        copies = min(max(ROTATION_BYTES // first.nbytes, 1), MAX_COPIES)
-        self.inputs = [[first.clone(), *rest] for _ in range(copies)]
+        inputs = case.make_inputs()
+        activations = inputs[: case.activations]
+        size = sum(tensor.nbytes for tensor in activations)
+        copies = min(max(ROTATION_BYTES // size, 1), MAX_COPIES)
+        self.copies = [[x.clone() for x in activations] for _ in range(copies)]
+        self.parameters = inputs[case.activations :]
         self.expected = compute_reference(case, inputs)
-        self.result = torch.empty_like(self.expected, dtype=first.dtype)
-        # A unit in the last place of the element covers its rounding; one of a
-        # typical element covers the float32 sum, whose terms may cancel.
-        typical = self.expected.square().mean().sqrt()
-        self.bound = torch.finfo(first.dtype).eps * (self.expected.abs() + typical)
 
     def time_peer(self, peer: Operator) -> float:
-        peer(*self.inputs[0])  # Its search for an algorithm cannot be captured.
-        return time_calls(lambda copy: peer(*self.inputs[copy]), len(self.inputs))
+        # A peer may update its parameters in place.
+        parameters = [tensor.clone() for tensor in self.parameters]
+
+        def call(copy: int) -> None:
+            peer(*self.copies[copy], *parameters)
+
+        call(0)  # Its compilation or search for an algorithm cannot be captured.
+        return time_calls(call, len(self.copies))
 
     def time_ingot(self, device: Device, package: Path, schedule: str | None) -> Trial:
         """Times a package, and checks what the timed calls left behind."""
@@ -116,20 +120,27 @@ class Workload:
             needs = program.get_memory_needs()
             prepared = make_poison(needs.prepared_bytes)
             workspace = make_poison(needs.workspace_bytes)
-            self.result.fill_(math.nan)
+            results = [
+                torch.full(one.values.shape, math.nan, dtype=one.dtype, device="cuda")
+                for one in self.expected
+            ]
             calls = [
                 make_call(
-                    [to_buffer(tensor) for tensor in inputs],
-                    [to_buffer(self.result)],
+                    [to_buffer(tensor) for tensor in activations + self.parameters],
+                    [to_buffer(tensor) for tensor in results],
                     to_buffer(prepared),
                     to_buffer(workspace),
                     torch.cuda.current_stream().cuda_stream,
                 )
-                for inputs in self.inputs
+                for activations in self.copies
             ]
             program.prepare(calls[0])
             us = time_calls(lambda copy: program.run(calls[copy]), len(calls))
-        within = (self.result - self.expected).abs_() <= self.bound
-        if wrong := within.numel() - int(within.count_nonzero()):
-            return Trial(schedule, error=f"{wrong} of {within.numel()} elements wrong")
+        errors = [
+            f"{wrong} of {result.numel()} elements wrong in result {index}"
+            for index, result in enumerate(results)
+            if (wrong := self.expected[index].count_wrong(result))
+        ]
+        if errors:
+            return Trial(schedule, error=", ".join(errors))
         return Trial(schedule, us)

@@ -6,6 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import geometric_mean
 
+#: Traffic from which caches and launches hardly flatter or hide the bandwidth.
+LARGE_BYTES = 100 * 10**6
+NAME_WIDTH = 36
+
 
 @dataclass(frozen=True)
 class Card:
@@ -43,12 +47,29 @@ class Row:
     case: str
     batch: int
     floor_us: float
-    peers_us: dict[str, float] = field(default_factory=dict)
+    #: None for a peer that failed.
+    peers_us: dict[str, float | None] = field(default_factory=dict)
     #: The default schedule comes first.
     trials: list[Trial] = field(default_factory=list)
+    #: Steps that raised an exception.
+    errors: list[str] = field(default_factory=list)
+    #: The least traffic, if that alone sets the floor.
+    streamed_bytes: int = 0
 
-    def get_failures(self) -> list[Trial]:
-        return [trial for trial in self.trials if trial.error and not trial.skipped]
+    def get_failures(self) -> list[str]:
+        return self.errors + [
+            f"schedule {trial.schedule or 'default'}: {trial.error}"
+            for trial in self.trials
+            if trial.error and not trial.skipped
+        ]
+
+    def get_columns_us(self) -> dict[str, float | None]:
+        """Returns the peers' times, and after several the least of them."""
+        times = self.peers_us.values()
+        if len(times) < 2 or "fastest" in self.peers_us:
+            return self.peers_us
+        fastest = min(filter(None, times)) if all(times) else None
+        return self.peers_us | {"fastest": fastest}
 
     def get_best(self) -> Trial:
         return min(self.trials, key=lambda trial: trial.us or float("inf"))
@@ -60,29 +81,28 @@ def format_number(value: float | None, width: int, unit: str = "") -> str:
 
 def format_row(row: Row, tuned: bool) -> str:
     us = row.trials[0].us
-    line = f"{row.case:<32}{format_number(us, 9)}"
-    for peer_us in row.peers_us.values():
-        line += format_number(peer_us, 14) + format_number(us and peer_us / us, 8, "x")
+    line = f"{row.case:<{NAME_WIDTH}}{format_number(us, 9)}"
+    for peer_us in row.get_columns_us().values():
+        ratio = us and peer_us and peer_us / us
+        line += format_number(peer_us, 14) + format_number(ratio, 8, "x")
     line += (f"{row.floor_us / us:.0%}" if us else "-").rjust(10)
     if tuned:
         best = row.get_best()
         line += (
             format_number(best.us, 9) + "  " + (best.schedule or "").replace(" ", "")
         )
-    return line.rstrip() + "".join(
-        f"\n  FAILED with schedule {trial.schedule or 'default'}: {trial.error}"
-        for trial in row.get_failures()
-    )
+    return "\n  FAILED with ".join([line.rstrip(), *row.get_failures()])
 
 
 def format_header(row: Row, tuned: bool) -> str:
-    peers = "".join(f"{peer:>14}{'ratio':>8}" for peer in row.peers_us)
+    peers = "".join(f"{peer:>14}{'ratio':>8}" for peer in row.get_columns_us())
+    share = "bandwidth" if row.streamed_bytes else "roofline"
     best = f"{'best':>9}" if tuned else ""
-    return f"{row.suite + ' (us)':<32}{'ingot':>9}{peers}{'roofline':>10}{best}"
+    return f"{row.suite + ' (us)':<{NAME_WIDTH}}{'ingot':>9}{peers}{share:>10}{best}"
 
 
-def average(rows: Sequence[Row]) -> Row:
-    """Returns the geometric means. A case without a time leaves Ingot none."""
+def average(rows: Sequence[Row], label: str) -> Row:
+    """Returns the geometric means. A case without a time leaves its column none."""
 
     def average_times(times: list[float | None]) -> float | None:
         return geometric_mean(filter(None, times)) if all(times) else None
@@ -90,12 +110,12 @@ def average(rows: Sequence[Row]) -> Row:
     first = rows[0]
     return Row(
         first.suite,
-        f"geometric mean of {len(rows)}, batch {first.batch}",
+        f"geometric mean of {len(rows)}, {label}",
         first.batch,
         geometric_mean(row.floor_us for row in rows),
         {
-            peer: geometric_mean(row.peers_us[peer] for row in rows)
-            for peer in first.peers_us
+            peer: average_times([row.get_columns_us()[peer] for row in rows])
+            for peer in first.get_columns_us()
         },
         [
             Trial(None, average_times([row.trials[0].us for row in rows])),
@@ -105,10 +125,13 @@ def average(rows: Sequence[Row]) -> Row:
 
 
 def format_means(rows: Sequence[Row], tuned: bool) -> Iterator[str]:
-    """Yields a line for each batch size of one suite's rows."""
+    """Yields a line for each batch size of a suite's rows, and for its large ones."""
     for batch in sorted({row.batch for row in rows}):
-        mean = average([row for row in rows if row.batch == batch])
+        mean = average([row for row in rows if row.batch == batch], f"batch {batch}")
         yield format_row(mean, tuned)
+    large = [row for row in rows if row.streamed_bytes > LARGE_BYTES]
+    if 0 < len(large) < len(rows):
+        yield format_row(average(large, f"above {LARGE_BYTES // 10**6} MB"), tuned)
 
 
 def format_json(card: Card, rows: Sequence[Row]) -> str:

@@ -46,6 +46,32 @@ def test_wrong_result_is_shown_and_leaves_no_mean():
     assert mean.split()[-4:] == ["-", "4.00", "-", "-"]
 
 
+def test_fastest_peer_is_chosen_case_by_case():
+    rows = [
+        Row("suite", "case", 1, 1.0, {"a": a, "b": b}, [Trial(None, 2.0)])
+        for a, b in [(2.0, 32.0), (32.0, 8.0)]
+    ]
+    (mean,) = format_means(rows, tuned=False)
+    assert mean.split()[-7:-1] == ["8.00", "4.00x", "16.00", "8.00x", "4.00", "2.00x"]
+
+
+def test_failed_peer_is_shown_and_leaves_no_fastest():
+    row = Row("suite", "case", 1, 1.0, {"a": 4.0, "b": None}, [Trial(None, 2.0)])
+    row.errors.append("peer b: out of memory")
+    times, failure = format_row(row, tuned=False).splitlines()
+    assert times.split()[2:] == ["4.00", "2.00x", "-", "-", "-", "-", "50%"]
+    assert failure == "  FAILED with peer b: out of memory"
+
+
+def test_large_cases_get_a_mean_of_their_own():
+    small, large = (make_row(64, 4.0, Trial(None, us)) for us in (8.0, 2.0))
+    small.streamed_bytes, large.streamed_bytes = 10**6, 10**9
+    every, only_large = format_means([small, large], tuned=False)
+    assert every.endswith("25%")
+    assert "of 1, above 100 MB" in only_large
+    assert only_large.endswith("50%")
+
+
 def test_json_has_every_trial():
     row = make_row(1, 6.0, Trial(None, 4.0), Trial("<stages = 3>", 2.0))
     report = json.loads(format_json(CARD, [row]))

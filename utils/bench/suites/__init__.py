@@ -1,0 +1,6 @@
+"""The cases: each one's MLIR, inputs, peers, reference and least possible work."""
+
+from bench.case import Case
+from bench.suites import batchnorm, conv, reorder
+
+SUITES: dict[str, list[Case]] = conv.SUITES | batchnorm.SUITES | reorder.SUITES
