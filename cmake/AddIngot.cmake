@@ -16,8 +16,15 @@ target_compile_options(IngotMLIR INTERFACE -fno-exceptions
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
 add_library(IngotPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
 target_link_libraries(IngotPrecompiled PRIVATE IngotMLIR)
-target_precompile_headers(IngotPrecompiled PRIVATE
-  ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
+target_precompile_headers(IngotPrecompiled PRIVATE <ingot/Precompiled.h>)
+# Checkouts in different folders share their objects if ccache sees no absolute
+# path. So it hashes the header's source, and CMake's -include is left out.
+configure_file(${PROJECT_SOURCE_DIR}/include/ingot/Precompiled.h
+  ${PROJECT_BINARY_DIR}/CMakeFiles/IngotPrecompiled.dir/cmake_pch.hxx.pch.sum
+  COPYONLY)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -Xclang -include-pch -Xclang <PCH_FILE>)
+endif()
 
 function(ingot_use_mlir target)
   target_link_libraries(${target} PUBLIC IngotMLIR)
