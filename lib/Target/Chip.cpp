@@ -1,66 +1,87 @@
 //===- Chip.cpp - The table of supported chips ----------------------------===//
 
 #include "ingot/Target/Chip.h"
+#include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Operation.h"
 
 using namespace ingot;
 using tile::Digit;
 using Kind = MatrixInstruction::Kind;
+using Instructions = std::vector<MatrixInstruction>;
+using enum MatrixInstruction::Factors;
 
 // AMD's matrix instructions leave each lane with neighbouring values of their
 // first operand's index. The right-hand side goes there, so that those are the
 // result's columns, which are neighbours in memory.
 
-static MatrixInstruction mfma(int64_t depth, int64_t throughput) {
-  tile::Digits operand = {{0, 16, 1}, {1, 4, 1}};
-  return {Kind::MFMA, 16,          16,
-          depth,      {{1, 4, 1}}, {{0, 16, 1}, {1, 4, 4}},
-          operand,    operand,     throughput};
+static MatrixInstruction mfma(MatrixInstruction::Factors factors, int64_t depth,
+                              int64_t throughput) {
+  return {.kind = Kind::MFMA,
+          .factors = factors,
+          .rows = 16,
+          .columns = 16,
+          .depth = depth,
+          .resultRegisters = {{1, 4, 1}},
+          .resultLanes = {{0, 16, 1}, {1, 4, 4}},
+          .lhsLanes = {{0, 16, 1}, {1, 4, 1}},
+          .rhsLanes = {{0, 16, 1}, {1, 4, 1}},
+          .throughput = throughput};
 }
 
-static MatrixInstruction wmmaRDNA3() {
-  tile::Digits operand = {{0, 16, 1}, Digit::replicated(2)};
-  return {Kind::WMMA, 16,      16, 16, {{1, 8, 2}}, {{0, 16, 1}, {1, 2, 1}},
-          operand,    operand, 512};
+static MatrixInstruction wmma4(MatrixInstruction::Factors factors,
+                               int64_t throughput) {
+  return {.kind = Kind::WMMA,
+          .factors = factors,
+          .rows = 16,
+          .columns = 16,
+          .depth = 16,
+          .resultRegisters = {{1, 8, 1}},
+          .resultLanes = {{0, 16, 1}, {1, 2, 8}},
+          .lhsLanes = {{0, 16, 1}, {1, 2, 1}},
+          .rhsLanes = {{0, 16, 1}, {1, 2, 1}},
+          .throughput = throughput};
 }
 
-static MatrixInstruction wmmaRDNA4() {
-  tile::Digits operand = {{0, 16, 1}, {1, 2, 1}};
-  return {Kind::WMMA, 16,      16,  16, {{1, 8, 1}}, {{0, 16, 1}, {1, 2, 8}},
-          operand,    operand, 1024};
+/// On RDNA 3 both halves of a wave supply the whole operands.
+static MatrixInstruction wmma3(MatrixInstruction::Factors factors) {
+  MatrixInstruction wmma = wmma4(factors, 512);
+  wmma.resultRegisters = {{1, 8, 2}};
+  wmma.resultLanes = {{0, 16, 1}, {1, 2, 1}};
+  wmma.lhsLanes = wmma.rhsLanes = {{0, 16, 1}, Digit::replicated(2)};
+  return wmma;
 }
 
-static MatrixInstruction wgmma() {
-  return {Kind::WGMMA,
-          16,
-          8,
-          16,
-          {{1, 2, 1}, {0, 2, 8}},
-          {{1, 4, 2}, {0, 8, 1}},
-          {},
-          {},
-          2048,
-          4,
-          256};
+static MatrixInstruction wgmma(MatrixInstruction::Factors factors,
+                               int64_t depth) {
+  return {.kind = Kind::WGMMA,
+          .factors = factors,
+          .rows = 16,
+          .columns = 8,
+          .depth = depth,
+          .resultRegisters = {{1, 2, 1}, {0, 2, 8}},
+          .resultLanes = {{1, 4, 2}, {0, 8, 1}},
+          .throughput = 128 * depth,
+          .waves = 4,
+          .maxColumns = 256};
 }
 
 /// A wave of 32 lanes, each doing one scalar multiply-add.
 static MatrixInstruction fma() {
-  return {Kind::FMA,
-          4,
-          8,
-          1,
-          {},
-          {{1, 8, 1}, {0, 4, 1}},
-          {Digit::replicated(8), {0, 4, 1}},
-          {{0, 8, 1}, Digit::replicated(4)},
-          128};
+  return {.kind = Kind::FMA,
+          .factors = F32,
+          .rows = 4,
+          .columns = 8,
+          .depth = 1,
+          .resultLanes = {{1, 8, 1}, {0, 4, 1}},
+          .lhsLanes = {Digit::replicated(8), {0, 4, 1}},
+          .rhsLanes = {{0, 8, 1}, Digit::replicated(4)},
+          .throughput = 128};
 }
 
 static constexpr int64_t kib = 1024;
 
 static Chip cdna(llvm::StringRef name, int64_t computeUnits,
-                 double memoryBytesPerCycle, MatrixInstruction half) {
+                 double memoryBytesPerCycle, Instructions instructions) {
   return {.name = name,
           .vendor = Vendor::AMD,
           .waveSize = 64,
@@ -72,12 +93,13 @@ static Chip cdna(llvm::StringRef name, int64_t computeUnits,
           .bankPeriodBytes = 128,
           .cacheBytesPerCycle = 32,
           .memoryBytesPerCycle = memoryBytesPerCycle,
-          .halfInstruction = std::move(half),
-          .floatInstruction = mfma(4, 128)};
+          .instructions = std::move(instructions)};
 }
 
 static Chip gfx950() {
-  Chip chip = cdna("gfx950", 256, 11, mfma(32, 2048));
+  Chip chip = cdna("gfx950", 256, 11,
+                   {mfma(F32, 4, 128), mfma(Half, 32, 2048), mfma(I8, 64, 4096),
+                    mfma(FP8, 32, 2048)});
   chip.workgroupSharedBytes = chip.unitSharedBytes = 160 * kib;
   chip.bankPeriodBytes = 256;
   // Earlier chips copy only 4 bytes a lane, which is slower than registers.
@@ -88,7 +110,7 @@ static Chip gfx950() {
 /// A compute unit here is a workgroup processor, which has four SIMDs.
 static Chip rdna(llvm::StringRef name, int64_t computeUnits,
                  int64_t unitRegisters, double memoryBytesPerCycle,
-                 MatrixInstruction half) {
+                 Instructions instructions) {
   return {.name = name,
           .vendor = Vendor::AMD,
           .waveSize = 32,
@@ -100,8 +122,7 @@ static Chip rdna(llvm::StringRef name, int64_t computeUnits,
           .bankPeriodBytes = 128,
           .cacheBytesPerCycle = 32,
           .memoryBytesPerCycle = memoryBytesPerCycle,
-          .halfInstruction = std::move(half),
-          .floatInstruction = fma()};
+          .instructions = std::move(instructions)};
 }
 
 static Chip hopper() {
@@ -113,28 +134,36 @@ static Chip hopper() {
           .unitRegisters = 64 * kib,
           .workgroupSharedBytes = 227 * kib,
           .unitSharedBytes = 228 * kib,
+          .reservedSharedBytes = kib,
           .bankPeriodBytes = 128,
-          .cacheBytesPerCycle = 40,
+          .cacheBytesPerCycle = 51,
           .memoryBytesPerCycle = 12,
-          .halfInstruction = wgmma(),
-          .floatInstruction = fma(),
-          .asyncCopies = {4}};
+          // The unit's 8-bit float products do not accumulate in full f32.
+          .instructions = {fma(), wgmma(Half, 16), wgmma(I8, 32)},
+          .asyncCopies = {.minBytes = 4, .transposedElementBytes = 2}};
 }
 
 llvm::ArrayRef<Chip> ingot::getChips() {
-  static const Chip chips[] = {cdna("gfx90a", 104, 8, mfma(16, 512)),
-                               cdna("gfx942", 304, 7, mfma(16, 1024)),
-                               gfx950(),
-                               rdna("gfx1100", 48, 192 * kib, 8, wmmaRDNA3()),
-                               rdna("gfx1101", 30, 192 * kib, 8, wmmaRDNA3()),
-                               rdna("gfx1102", 16, 128 * kib, 7, wmmaRDNA3()),
-                               rdna("gfx1150", 8, 128 * kib, 4, wmmaRDNA3()),
-                               rdna("gfx1151", 20, 192 * kib, 4, wmmaRDNA3()),
-                               rdna("gfx1152", 4, 128 * kib, 8, wmmaRDNA3()),
-                               rdna("gfx1153", 2, 128 * kib, 16, wmmaRDNA3()),
-                               rdna("gfx1200", 16, 192 * kib, 7, wmmaRDNA4()),
-                               rdna("gfx1201", 32, 192 * kib, 7, wmmaRDNA4()),
-                               hopper()};
+  static const Instructions rdna3 = {fma(), wmma3(Half), wmma3(I8)};
+  static const Instructions rdna4 = {fma(), wmma4(Half, 1024), wmma4(I8, 2048),
+                                     wmma4(FP8, 2048)};
+  static const Chip chips[] = {
+      cdna("gfx90a", 104, 8,
+           {mfma(F32, 4, 128), mfma(Half, 16, 512), mfma(I8, 16, 512)}),
+      cdna("gfx942", 304, 7,
+           {mfma(F32, 4, 128), mfma(Half, 16, 1024), mfma(I8, 32, 2048),
+            mfma(FP8FNUZ, 32, 2048)}),
+      gfx950(),
+      rdna("gfx1100", 48, 192 * kib, 8, rdna3),
+      rdna("gfx1101", 30, 192 * kib, 8, rdna3),
+      rdna("gfx1102", 16, 128 * kib, 7, rdna3),
+      rdna("gfx1150", 8, 128 * kib, 4, rdna3),
+      rdna("gfx1151", 20, 192 * kib, 4, rdna3),
+      rdna("gfx1152", 4, 128 * kib, 8, rdna3),
+      rdna("gfx1153", 2, 128 * kib, 16, rdna3),
+      rdna("gfx1200", 16, 192 * kib, 7, rdna4),
+      rdna("gfx1201", 32, 192 * kib, 7, rdna4),
+      hopper()};
   return chips;
 }
 
@@ -152,10 +181,27 @@ const Chip *ingot::lookupChip(llvm::StringRef name, mlir::Operation *op) {
   return chip;
 }
 
+static bool multiplies(const MatrixInstruction &instruction, mlir::Type type) {
+  switch (instruction.factors) {
+  case F32:
+    return type.isF32();
+  case Half:
+    return type.isF16() || type.isBF16();
+  case I8:
+    return type.isSignlessInteger(8);
+  case FP8:
+    return llvm::isa<mlir::Float8E4M3FNType, mlir::Float8E5M2Type>(type);
+  case FP8FNUZ:
+    return llvm::isa<mlir::Float8E4M3FNUZType, mlir::Float8E5M2FNUZType>(type);
+  }
+  llvm_unreachable("unknown factors");
+}
+
 const MatrixInstruction *Chip::getInstruction(mlir::Type elementType) const {
-  if (elementType.isF16() || elementType.isBF16())
-    return &halfInstruction;
-  return elementType.isF32() ? &floatInstruction : nullptr;
+  for (const MatrixInstruction &instruction : instructions)
+    if (multiplies(instruction, elementType))
+      return &instruction;
+  return nullptr;
 }
 
 int64_t MatrixInstruction::getDepthShares() const {

@@ -9,29 +9,34 @@
 
 namespace ingot {
 
-/// How an operand's tiles get from global to shared memory.
-struct OperandTraits {
-  /// How many elements one access moves along the depth, and along the rows.
-  int64_t depthWidth = 1, rowWidth = 1;
-  /// Whether the chip can copy it without going through registers.
-  bool isCopied = false;
-  /// The tensors that are loaded for it, and scalar ops for each element.
-  int64_t loads = 1, arithmetic = 0;
-  /// The size of those tensors.
-  int64_t bytes = 0;
+/// How the tiles of a tensor, which may be computed from others, are loaded.
+struct LoadTraits {
+  /// For each dimension of a tile of the largest tensor that is read: how many
+  /// elements one access moves, and how far apart neighbours are.
+  llvm::SmallVector<int64_t> widths, strides;
+  /// The dimension along which the chip can copy it without using registers.
+  std::optional<unsigned> copyDim;
+  /// The tensors that are read, their size, and the scalar ops for each
+  /// element.
+  int64_t loads = 0, bytes = 0, arithmetic = 0;
 };
 
-/// What the cost model knows of a contraction, in its matrix form.
+/// What the cost model knows of a contraction, as a batch of matrix products.
 struct ContractionTraits {
   int64_t batch, m, n, k;
   mlir::Type elementType;
-  OperandTraits lhs, rhs;
-  /// The bytes that the epilogue reads and writes for each element.
-  int64_t resultBytes;
+  /// Dimension 0 of an operand is its rows, and 1 the depth.
+  std::array<LoadTraits, 2> operands;
+  /// The bytes that are written for each element of the result.
+  int64_t resultBytes = 0;
+  /// Whether the result passes through shared memory.
+  bool stagesResult = false;
+  /// Whether the model may split the depth, which takes a second kernel.
+  bool canSplit = false;
 };
 
 struct Schedule {
-  int64_t tileM, tileN, tileK, wavesM, wavesN, stages;
+  int64_t tileM, tileN, tileK, wavesM, wavesN, stages, splitK;
   /// How many workgroups are meant to share a compute unit.
   int64_t residentWorkgroups = 1;
 

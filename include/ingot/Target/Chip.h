@@ -20,7 +20,11 @@ enum class Vendor { AMD, NVIDIA };
 struct MatrixInstruction {
   enum class Kind { FMA, MFMA, WMMA, WGMMA };
 
+  /// What it multiplies. 8-bit floats come in two flavours.
+  enum class Factors { F32, Half, I8, FP8, FP8FNUZ };
+
   Kind kind;
+  Factors factors;
   int64_t rows, columns, depth;
   /// Where a wave keeps the result. Dimension 0 is the row.
   tile::Digits resultRegisters, resultLanes;
@@ -33,6 +37,10 @@ struct MatrixInstruction {
   int64_t waves = 1;
   /// The most that those waves can cover with one instruction; 0 for no limit.
   int64_t maxColumns = 0;
+
+  int64_t getElementBytes() const {
+    return factors == Factors::F32 ? 4 : factors == Factors::Half ? 2 : 1;
+  }
 
   /// Whether it reads shared memory and runs while its waves go on.
   bool isAsync() const { return lhsLanes.empty(); }
@@ -47,6 +55,8 @@ struct AsyncCopies {
   int64_t minBytes = 0;
   /// The largest buffer that can be the source.
   int64_t maxSourceBytes = INT64_MAX;
+  /// The size of the elements that the matrix unit can also read transposed.
+  int64_t transposedElementBytes = 0;
 };
 
 /// What the compiler knows about one GPU architecture. Counts and rates are
@@ -61,13 +71,14 @@ struct Chip {
   int64_t threadRegisters, unitRegisters;
   /// Shared memory: the most for a workgroup, and all that a compute unit has.
   int64_t workgroupSharedBytes, unitSharedBytes;
+  /// What the driver keeps of that for each resident workgroup.
+  int64_t reservedSharedBytes = 0;
   /// Shared memory addresses this far apart fall in the same bank.
   int64_t bankPeriodBytes;
   /// What one compute unit gets in a cycle from the last cache and from memory.
   double cacheBytesPerCycle, memoryBytesPerCycle;
 
-  /// The instructions for 16-bit and for 32-bit floats.
-  MatrixInstruction halfInstruction, floatInstruction;
+  std::vector<MatrixInstruction> instructions;
   AsyncCopies asyncCopies;
 
   static constexpr int64_t maxWorkgroupThreads = 1024;

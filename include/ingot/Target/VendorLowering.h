@@ -25,7 +25,7 @@ struct GlobalAddress {
 
 /// The rows of a swizzled matrix that a wave works on.
 struct SharedOperand {
-  /// Points to the first panel of the first of those rows.
+  /// Points to the start of the first of those rows.
   mlir::Value pointer;
   tile::SharedType type;
 };
@@ -46,6 +46,9 @@ public:
 
   /// Tells the compiler that an i32 is the same in all lanes.
   virtual mlir::Value makeUniform(mlir::Value value) = 0;
+
+  /// Returns the i32 `value` of the lane whose number is `lane`.
+  virtual mlir::Value readLane(mlir::Value value, mlir::Value lane) = 0;
 
   /// Loads a scalar or a vector, or zeros where the address is masked.
   virtual mlir::Value load(mlir::Type type, const GlobalAddress &address) = 0;

@@ -1,4 +1,11 @@
 //===- CostModel.cpp - Picks the schedule of a contraction ----------------===//
+//
+// The model prices one iteration of one workgroup on each resource of a compute
+// unit, then asks whether the unit is bound by those, by the latencies of its
+// resident workgroups, or by memory. Its constants were fitted to timings of
+// many schedules on an H100. For other chips only the table's rates change.
+//
+//===----------------------------------------------------------------------===//
 
 #include "ingot/Conversion/CostModel.h"
 #include "ingot/Dialect/Tile/Analysis/MatrixLayout.h"
@@ -9,9 +16,29 @@ using namespace mlir;
 using namespace ingot;
 using llvm::divideCeil;
 
+// In cycles.
+static constexpr double memoryLatency = 840, startLatency = 450,
+                        barrierLatency = 35, secondKernelLatency = 3000;
+/// What a wave's barrier and loop control cost the unit in each iteration.
+static constexpr double waveIterationCycles = 40;
+
+// In instructions of one wave.
+static constexpr double copyInstructions = 4, loadInstructions = 12,
+                        epilogueInstructions = 170, elementInstructions = 1.4;
+
+static constexpr double sharedBytesPerCycle = 128, simds = 4;
+
+/// The time of work that overlaps, though never perfectly.
+static double overlapped(std::initializer_list<double> times) {
+  double sum = 0;
+  for (double time : times)
+    sum += time * time * time * time;
+  return std::sqrt(std::sqrt(sum));
+}
+
 ScheduleAttr Schedule::toAttr(MLIRContext *context) const {
-  return ScheduleAttr::get(context, tileM, tileN, tileK, wavesM, wavesN,
-                           stages);
+  return ScheduleAttr::get(context, tileM, tileN, tileK, wavesM, wavesN, stages,
+                           splitK > 1 ? std::optional(splitK) : std::nullopt);
 }
 
 namespace {
@@ -23,16 +50,19 @@ public:
            const Schedule &schedule)
       : problem(problem), chip(chip), schedule(schedule),
         instruction(*chip.getInstruction(problem.elementType)),
-        elementBytes(problem.elementType.getIntOrFloatBitWidth() / 8),
+        elementBytes(instruction.getElementBytes()),
         waves(schedule.wavesM * schedule.wavesN),
         threads(waves * chip.waveSize),
-        iterations(divideCeil(problem.k, schedule.tileK)),
+        iterations(divideCeil(problem.k, schedule.tileK * schedule.splitK)),
         depth(schedule.stages, iterations, instruction.isAsync()),
-        operands{
-            {{problem.lhs, schedule.tileM}, {problem.rhs, schedule.tileN}}} {}
+        operands{{{problem.operands[0], schedule.tileM, problem.m},
+                  {problem.operands[1], schedule.tileN, problem.n}}} {}
 
-  /// Returns why the schedule cannot run, or an empty string.
-  std::string findProblem() const;
+  int64_t getSharedBytes() const;
+  int64_t countWorkgroups() const {
+    return problem.batch * divideCeil(problem.m, schedule.tileM) *
+           divideCeil(problem.n, schedule.tileN) * schedule.splitK;
+  }
 
   /// Returns how many workgroups fit a compute unit; 0 if one would spill.
   int64_t getResidentWorkgroups() const;
@@ -40,35 +70,49 @@ public:
   double getCycles() const;
 
 private:
-  bool isCopied(const OperandTraits &operand) const {
-    return operand.isCopied && schedule.stages > 1;
+  struct Operand {
+    const LoadTraits &traits;
+    int64_t tileRows, rows;
+  };
+
+  bool isCopied(const Operand &operand) const {
+    return operand.traits.copyDim && schedule.stages > 1;
   }
-  /// Returns how many accesses each thread makes to fetch one operand tile.
-  double countAccesses(const OperandTraits &operand, int64_t rows) const {
-    return double(rows) * schedule.tileK * operand.loads / threads /
-           std::max(operand.depthWidth, std::min<int64_t>(operand.rowWidth, 4));
+  double getThreadElements(const Operand &operand) const {
+    return double(operand.tileRows) * schedule.tileK / threads;
   }
-  int64_t getSharedBytes() const;
+  /// Returns how many accesses each thread makes to fetch a tile.
+  double countAccesses(const Operand &operand) const {
+    ArrayRef<int64_t> widths = operand.traits.widths;
+    // A thread that transposes in registers takes a few rows of many columns.
+    int64_t width = std::max(widths[1], isCopied(operand)
+                                            ? widths[0]
+                                            : std::min<int64_t>(widths[0], 4));
+    return getThreadElements(operand) * operand.traits.loads / width;
+  }
   int64_t getRegisters() const;
 
   const ContractionTraits &problem;
   const Chip &chip;
-  const Schedule &schedule;
+  Schedule schedule;
   const MatrixInstruction &instruction;
   int64_t elementBytes, waves, threads, iterations;
   tile::PipelineDepth depth;
-  std::array<std::pair<OperandTraits, int64_t>, 2> operands;
+  std::array<Operand, 2> operands;
 };
 
 } // namespace
 
 int64_t Estimate::getSharedBytes() const {
   int64_t bytes = 0;
-  for (auto [operand, rows] : operands)
+  for (const Operand &operand : operands)
     bytes += llvm::alignTo(
-        rows * schedule.tileK * elementBytes *
+        operand.tileRows * schedule.tileK * elementBytes *
             (isCopied(operand) ? depth.copySlots : depth.registerSlots),
         tile::swizzleAlignment);
+  if (problem.stagesResult && schedule.splitK == 1)
+    bytes =
+        std::max(bytes, schedule.tileM * schedule.tileN * problem.resultBytes);
   return bytes;
 }
 
@@ -76,15 +120,18 @@ int64_t Estimate::getRegisters() const {
   constexpr int64_t bookkeeping = 28;
   double registers =
       bookkeeping + double(schedule.tileM) * schedule.tileN / threads;
-  for (auto [operand, rows] : operands) {
-    double accesses = countAccesses(operand, rows);
-    double words = double(rows) * schedule.tileK * elementBytes / 4 / threads;
+  for (const Operand &operand : operands) {
+    double accesses = countAccesses(operand);
+    bool isVector = accesses < getThreadElements(operand) / 2;
+    // Outside a loop, scalars are stored as they arrive.
     if (!isCopied(operand))
-      registers += std::max(words * operand.loads, accesses);
+      registers += std::max(getThreadElements(operand) * elementBytes / 4 *
+                                operand.traits.loads,
+                            iterations > 1 ? accesses : accesses / 2);
     // Each row that a thread fetches has its address and its place in the
     // image.
     if (iterations > 1)
-      registers += accesses * (operand.depthWidth > 1 ? 2.5 : 1);
+      registers += accesses * (isVector ? 2.5 : 1);
   }
   if (!instruction.isAsync()) {
     int64_t words = std::max<int64_t>(
@@ -92,162 +139,198 @@ int64_t Estimate::getRegisters() const {
     registers +=
         words * (schedule.tileM / schedule.wavesM / instruction.rows +
                  schedule.tileN / schedule.wavesN / instruction.columns);
+    // Room for the scheduler to read the next operands early.
+    registers *= 1.2;
   }
   return llvm::alignTo(int64_t(registers), 8);
 }
 
-std::string Estimate::findProblem() const {
+int64_t Estimate::getResidentWorkgroups() const {
+  constexpr int64_t maxWaves = 32;
+  int64_t registers = getRegisters();
+  if (registers > chip.threadRegisters)
+    return 0;
+  return std::min(
+      {chip.unitSharedBytes / (getSharedBytes() + chip.reservedSharedBytes),
+       chip.unitRegisters / (registers * threads), maxWaves / waves});
+}
+
+double Estimate::getCycles() const {
+  // A SIMD takes four cycles for an instruction of a wide wave.
+  double issueCycles = chip.waveSize == 64 ? 4 : 1;
+  int64_t workgroups = countWorkgroups();
+  double perUnit = divideCeil(workgroups, chip.computeUnits);
+  double tileElements = double(schedule.tileM) * schedule.tileN;
+  double rowBytes = schedule.tileK * elementBytes;
+
+  // What one iteration of one workgroup takes from each resource.
+  double fetchedBytes = 0, instructions = 0, lookahead = depth.copyDistance;
+  for (const Operand &operand : operands) {
+    // Memory comes in sectors, so a short run costs a whole one.
+    constexpr double sectorBytes = 32;
+    double run =
+        operand.traits.strides[0] == 1
+            ? double(std::min(operand.tileRows, operand.rows)) * elementBytes
+            : rowBytes;
+    fetchedBytes += std::min(operand.tileRows, operand.rows) * rowBytes *
+                    std::max(1.0, 2 * sectorBytes / run);
+    instructions +=
+        countAccesses(operand) *
+            (isCopied(operand) ? copyInstructions : loadInstructions) +
+        getThreadElements(operand) * operand.traits.arithmetic;
+    if (!isCopied(operand))
+      lookahead = 1;
+  }
+  double matrix = tileElements * schedule.tileK / instruction.throughput;
+  double columnReaders =
+      instruction.isAsync()
+          ? double(schedule.tileM) / (instruction.rows * instruction.waves)
+          : schedule.wavesM;
+  double written =
+      (schedule.tileM + schedule.tileN) * rowBytes / sharedBytesPerCycle;
+  double shared =
+      (schedule.tileM * schedule.wavesN + schedule.tileN * columnReaders) *
+          rowBytes / sharedBytesPerCycle +
+      written * (instruction.isAsync() ? 0.3 : 1);
+  // A unit gets more from the cache while others are idle.
+  double cacheRate =
+      chip.cacheBytesPerCycle *
+      std::clamp(double(chip.computeUnits) / workgroups, 1.0, 1.6);
+  double issue =
+      waves * (instructions * issueCycles / simds + waveIterationCycles);
+  double step = overlapped({matrix, shared, fetchedBytes / cacheRate, issue});
+
+  // A workgroup on its own also waits for its latencies.
+  double compute = std::max(matrix * std::max(1.0, simds / waves), shared);
+  double fetch = instructions * issueCycles + simds * waveIterationCycles;
+  double serial = barrierLatency + (depth.overlap ? std::max(compute, fetch)
+                                                  : compute + fetch / 2);
+  if (depth.registerSlots == 1 && iterations > 1)
+    serial += barrierLatency + 2 * written + fetch / 2;
+  double loneStep = overlapped({step, serial, memoryLatency / lookahead});
+
+  double resultBytes =
+      schedule.splitK > 1 ? sizeof(float) : problem.resultBytes;
+  double finish =
+      (epilogueInstructions + elementInstructions * tileElements / threads) *
+      issueCycles;
+  double epilogue =
+      overlapped({finish * waves / simds, tileElements * resultBytes /
+                                              (0.8 * chip.cacheBytesPerCycle)});
+  double lone =
+      startLatency + iterations * loneStep + std::max(epilogue, finish);
+
+  double results = double(problem.batch) * problem.m * problem.n;
+  double memory = (problem.operands[0].bytes + problem.operands[1].bytes +
+                   results * problem.resultBytes) /
+                  (chip.memoryBytesPerCycle * chip.computeUnits);
+  int64_t resident = getResidentWorkgroups();
+  double cycles = overlapped(
+      {perUnit * (iterations * step + epilogue),
+       std::max(1.0, perUnit / std::max<int64_t>(resident, 1)) * lone, memory});
+  if (schedule.splitK > 1)
+    cycles += secondKernelLatency +
+              results * schedule.splitK * sizeof(float) /
+                  (1.5 * chip.memoryBytesPerCycle * chip.computeUnits);
+  constexpr double spillPenalty = 10;
+  return resident == 0 ? cycles * spillPenalty : cycles;
+}
+
+/// Returns why no workgroup can have these tiles and waves, or an empty string.
+static std::string findProblem(const MatrixInstruction &instruction,
+                               const Chip &chip, const Schedule &schedule) {
+  int64_t threads = schedule.wavesM * schedule.wavesN * chip.waveSize;
   if (threads > Chip::maxWorkgroupThreads)
     return llvm::formatv("a workgroup can have at most {0} waves",
                          Chip::maxWorkgroupThreads / chip.waveSize);
-  std::string problem =
-      tile::MatrixPlan{&instruction,   schedule.tileM,  schedule.tileN,
-                       schedule.tileK, schedule.wavesM, schedule.wavesN}
-          .findProblem();
-  if (!problem.empty())
-    return problem;
-  if (getSharedBytes() > chip.workgroupSharedBytes)
-    return llvm::formatv(
-        "it needs {0} bytes of shared memory, and there are {1}",
-        getSharedBytes(), chip.workgroupSharedBytes);
   int64_t accumulators = schedule.tileM * schedule.tileN / threads;
   int64_t available =
       std::min(chip.threadRegisters, chip.unitRegisters / threads);
   if (accumulators > available * 7 / 8)
     return llvm::formatv("the tile takes {0} of a thread's {1} registers",
                          accumulators, available);
-  return "";
-}
-
-int64_t Estimate::getResidentWorkgroups() const {
-  // The driver keeps a little shared memory for each workgroup on some chips.
-  int64_t reserved = (chip.unitSharedBytes - chip.workgroupSharedBytes) % 2048;
-  constexpr int64_t maxWaves = 32;
-  int64_t registers = getRegisters();
-  if (registers > chip.threadRegisters)
-    return 0;
-  return std::min({chip.unitSharedBytes / (getSharedBytes() + reserved),
-                   chip.unitRegisters / (registers * threads),
-                   maxWaves / waves});
-}
-
-double Estimate::getCycles() const {
-  constexpr double memoryLatency = 900, barrierLatency = 100;
-  constexpr double sharedBytesPerCycle = 128, simds = 4;
-  // A wave issues an instruction every few cycles at best.
-  constexpr double waveIssueCycles = 4;
-  double issueRate = 128.0 / chip.waveSize / (chip.waveSize == 64 ? 2 : 1);
-
-  // What one iteration of one workgroup takes from each resource.
-  double tileElements = double(schedule.tileM) * schedule.tileN;
-  double matrix = tileElements * schedule.tileK / instruction.throughput;
-  double fetchedBytes = 0, waveInstructions = 20;
-  double lookahead = depth.copyDistance;
-  for (auto [operand, rows] : operands) {
-    fetchedBytes += double(rows) * schedule.tileK * elementBytes;
-    waveInstructions +=
-        countAccesses(operand, rows) * (isCopied(operand) ? 5 : 7) +
-        double(rows) * schedule.tileK * operand.arithmetic / threads;
-    if (!isCopied(operand))
-      lookahead = 1;
-  }
-  double rowsRead =
-      instruction.isAsync()
-          ? schedule.tileM * schedule.wavesN +
-                schedule.tileN * schedule.tileM /
-                    (instruction.rows * instruction.waves)
-          : schedule.tileM * schedule.wavesN + schedule.tileN * schedule.wavesM;
-  double shared =
-      (rowsRead * schedule.tileK * elementBytes + fetchedBytes / 2) /
-      sharedBytesPerCycle;
-  double cache = fetchedBytes / chip.cacheBytesPerCycle;
-  double issue = waveInstructions * waves / issueRate;
-  auto softMax = [](std::initializer_list<double> terms) {
-    double sum = 0;
-    for (double term : terms)
-      sum += std::pow(term, 4);
-    return std::pow(sum, 0.25);
-  };
-  double step = softMax({matrix, shared, cache, issue});
-
-  // A workgroup alone also waits for its own latencies.
-  double compute = std::max(matrix * std::max(1.0, simds / waves), shared);
-  double fetch = waveInstructions * waveIssueCycles;
-  double serial = barrierLatency + (depth.overlap ? std::max(compute, fetch)
-                                                  : compute + fetch / 2);
-  double loneStep = softMax({step, serial, memoryLatency / lookahead});
-  double epilogueInstructions = 40 + 3 * tileElements / threads;
-  double epilogue =
-      softMax({epilogueInstructions * waves / issueRate,
-               tileElements * problem.resultBytes / chip.cacheBytesPerCycle});
-  double lone = 2 * memoryLatency + (iterations - 1) * loneStep + serial +
-                std::max(epilogue, epilogueInstructions * waveIssueCycles);
-
-  int64_t tiles = problem.batch * divideCeil(problem.m, schedule.tileM) *
-                  divideCeil(problem.n, schedule.tileN);
-  int64_t perUnit = divideCeil(tiles, chip.computeUnits);
-  int64_t resident = std::max<int64_t>(getResidentWorkgroups(), 1);
-  double memory =
-      (problem.lhs.bytes + problem.rhs.bytes +
-       double(problem.batch) * problem.m * problem.n * problem.resultBytes) /
-      (chip.memoryBytesPerCycle * chip.computeUnits);
-  double cycles = softMax({perUnit * (iterations * step + epilogue),
-                           divideCeil(perUnit, resident) * lone, memory});
-  constexpr double spillPenalty = 10;
-  return getResidentWorkgroups() == 0 ? cycles * spillPenalty : cycles;
+  return tile::MatrixPlan{&instruction,   schedule.tileM,  schedule.tileN,
+                          schedule.tileK, schedule.wavesM, schedule.wavesN}
+      .findProblem();
 }
 
 llvm::Expected<Schedule> ingot::chooseSchedule(const ContractionTraits &problem,
                                                const Chip &chip,
                                                ScheduleAttr wanted) {
-  using Choices = SmallVector<int64_t>;
+  using Choices = SmallVector<int64_t, 8>;
   using Getter = std::optional<int64_t> (ScheduleAttr::*)() const;
-  auto choose = [&](Getter field, Choices defaults) {
+  auto choose = [&](Getter field, const Choices &defaults) {
     std::optional<int64_t> value = wanted ? (wanted.*field)() : std::nullopt;
     return value ? Choices{*value} : defaults;
   };
   const MatrixInstruction &instruction =
       *chip.getInstruction(problem.elementType);
-  int64_t elementBytes = problem.elementType.getIntOrFloatBitWidth() / 8;
   // Rows shorter than half the banks' period cannot be read without conflicts.
-  Choices depths = {256 / elementBytes, 128 / elementBytes};
-  if (chip.bankPeriodBytes == 128)
-    depths.push_back(64 / elementBytes);
+  Choices depths;
+  for (int64_t bytes = 256; bytes >= chip.bankPeriodBytes / 2; bytes /= 2)
+    depths.push_back(bytes / instruction.getElementBytes());
   // A short reduction can be one step.
   if (int64_t whole = llvm::alignTo(problem.k, depths.back());
-      whole * elementBytes <= 512)
+      whole < 2 * depths.front())
     depths.push_back(whole);
 
   std::optional<Schedule> best;
   double bestCycles = 0;
-  std::string firstProblem;
+  std::string problemFound;
+  auto consider = [&](Schedule schedule) {
+    Estimate estimate(problem, chip, schedule);
+    if (int64_t bytes = estimate.getSharedBytes();
+        bytes > chip.workgroupSharedBytes) {
+      if (!best)
+        problemFound = llvm::formatv(
+            "it needs {0} bytes of shared memory, and there are {1}", bytes,
+            chip.workgroupSharedBytes);
+      return;
+    }
+    double cycles = estimate.getCycles();
+    if (best && cycles >= bestCycles)
+      return;
+    // Promising more than is useful would only take registers away.
+    schedule.residentWorkgroups = std::clamp<int64_t>(
+        estimate.getResidentWorkgroups(), 1,
+        std::min<int64_t>(
+            divideCeil(estimate.countWorkgroups(), chip.computeUnits) + 1, 4));
+    best = schedule;
+    bestCycles = cycles;
+  };
+
+  Choices rowWaves =
+      instruction.waves > 1 ? Choices{4, 8, 12} : Choices{1, 2, 4};
   for (int64_t tileM :
        choose(&ScheduleAttr::getTileM, {16, 32, 64, 128, 192, 256}))
     for (int64_t tileN :
-         choose(&ScheduleAttr::getTileN, {16, 32, 64, 128, 256}))
-      for (int64_t tileK : choose(&ScheduleAttr::getTileK, depths))
-        for (int64_t wavesM : choose(&ScheduleAttr::getWavesM,
-                                     instruction.waves > 1 ? Choices{4, 8, 12}
-                                                           : Choices{1, 2, 4}))
-          for (int64_t wavesN : choose(&ScheduleAttr::getWavesN, {1, 2, 4}))
-            for (int64_t stages :
-                 choose(&ScheduleAttr::getStages, {1, 2, 3, 4, 5, 6, 8})) {
-              Schedule schedule = {tileM, tileN, tileK, wavesM, wavesN, stages};
-              Estimate estimate(problem, chip, schedule);
-              if (std::string reason = estimate.findProblem();
-                  !reason.empty()) {
-                firstProblem = firstProblem.empty() ? reason : firstProblem;
-                continue;
-              }
-              double cycles = estimate.getCycles();
-              if (best && cycles >= bestCycles)
-                continue;
-              schedule.residentWorkgroups =
-                  std::max<int64_t>(estimate.getResidentWorkgroups(), 1);
-              best = schedule;
-              bestCycles = cycles;
+         choose(&ScheduleAttr::getTileN, {8, 16, 32, 64, 128, 256}))
+      for (int64_t wavesM : choose(&ScheduleAttr::getWavesM, rowWaves))
+        for (int64_t wavesN : choose(&ScheduleAttr::getWavesN, {1, 2, 4}))
+          for (int64_t tileK : choose(&ScheduleAttr::getTileK, depths)) {
+            Schedule schedule = {tileM, tileN, tileK, wavesM, wavesN, 1, 1};
+            if (std::string reason = findProblem(instruction, chip, schedule);
+                !reason.empty()) {
+              problemFound = problemFound.empty() ? reason : problemFound;
+              continue;
             }
+            // Splits worth trying put one, two or three workgroups on each
+            // unit.
+            Choices splits = {1};
+            int64_t tiles = Estimate(problem, chip, schedule).countWorkgroups();
+            int64_t steps = divideCeil(problem.k, tileK);
+            for (int64_t perUnit = 1; problem.canSplit && perUnit <= 3;
+                 ++perUnit)
+              if (int64_t split =
+                      std::min(perUnit * chip.computeUnits / tiles, steps);
+                  split > 1)
+                splits.push_back(divideCeil(steps, divideCeil(steps, split)));
+            for (int64_t split : choose(&ScheduleAttr::getSplitK, splits))
+              for (int64_t stages :
+                   choose(&ScheduleAttr::getStages, {1, 2, 3, 4, 5, 6, 8}))
+                consider({tileM, tileN, tileK, wavesM, wavesN, stages, split});
+          }
   if (!best)
-    return llvm::createStringError(firstProblem);
+    return llvm::createStringError(problemFound);
   return *best;
 }

@@ -1,6 +1,7 @@
 //===- IngotToTile.cpp - Turns fused regions into kernels -----------------===//
 
-#include "KernelBuilder.h"
+#include "Kernels.h"
+#include "Reduction.h"
 #include "ingot/Conversion/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -24,6 +25,25 @@ static std::string getKernelName(StringRef function, unsigned index) {
   return name + "_" + std::to_string(index);
 }
 
+static LogicalResult buildKernel(KernelBuilder &builder, FusedOp region) {
+  std::optional<Reduction> reduction;
+  for (ContractionOp contraction : region.getOps<ContractionOp>()) {
+    if (!isTooThinForMatrices(builder, contraction))
+      return buildMatrixKernel(builder, contraction);
+    reduction.emplace(contraction);
+  }
+  for (ReductionOp op : region.getOps<ReductionOp>())
+    reduction.emplace(op);
+
+  if (!reduction)
+    buildPointwiseKernel(builder);
+  else if (isWindow(builder, *reduction))
+    buildWindowKernel(builder, *reduction);
+  else
+    buildReductionKernel(builder, *reduction);
+  return success();
+}
+
 namespace {
 struct ConvertIngotToTilePass
     : ingot::impl::ConvertIngotToTilePassBase<ConvertIngotToTilePass> {
@@ -43,16 +63,16 @@ struct ConvertIngotToTilePass
     auto kernels =
         gpu::GPUModuleOp::create(builder, module.getLoc(), "kernels");
     SymbolTable(module).insert(kernels);
-    for (auto [index, region] : llvm::enumerate(regions)) {
+    unsigned count = 0;
+    for (FusedOp region : regions) {
       StringRef function = region->getParentOfType<func::FuncOp>().getName();
-      KernelBuilder kernel(region, getKernelName(function, index), kernels,
-                           *chip);
-      auto contractions = region.getOps<ContractionOp>();
-      if (contractions.empty())
-        buildPointwiseKernel(kernel);
-      else if (failed(buildContractionKernel(kernel, *contractions.begin())))
-        return signalPassFailure();
-      kernel.replaceRegion();
+      for (bool isReplaced = false; !isReplaced;) {
+        KernelBuilder builder(region, getKernelName(function, count++), kernels,
+                              *chip);
+        if (failed(buildKernel(builder, region)))
+          return signalPassFailure();
+        isReplaced = builder.hasReplacedRegion();
+      }
     }
   }
 };

@@ -1,35 +1,17 @@
-//===- KernelBuilder.cpp - Builds the tile program of a fused region ------===//
+//===- KernelBuilder.cpp - A kernel's signature, indices and tile ops -----===//
 
 #include "KernelBuilder.h"
+#include "ingot/Dialect/Ingot/IR/Elements.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Tile/Analysis/IndexExpr.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace ingot;
 
-static SmallVector<AffineExpr> getShape(Value tensor) {
+Coordinates ingot::getShape(Value tensor) {
   return getSymbolicShape(cast<RankedTensorType>(tensor.getType()));
-}
-
-SmallVector<AffineExpr> ingot::splitIndex(AffineExpr index,
-                                          ArrayRef<AffineExpr> extents) {
-  SmallVector<AffineExpr> coordinates(extents.size());
-  AffineExpr stride = getAffineConstantExpr(1, index.getContext());
-  // The outermost coordinate needs no remainder.
-  size_t outermost =
-      llvm::find_if(extents, [](AffineExpr extent) { return extent != 1; }) -
-      extents.begin();
-  for (size_t dim : llvm::reverse(llvm::seq(extents.size()))) {
-    AffineExpr rest = index.floorDiv(stride);
-    coordinates[dim] = dim == outermost ? rest : rest % extents[dim];
-    stride = stride * extents[dim];
-  }
-  return coordinates;
 }
 
 KernelBuilder::KernelBuilder(FusedOp region, StringRef name,
@@ -37,22 +19,17 @@ KernelBuilder::KernelBuilder(FusedOp region, StringRef name,
     : ImplicitLocOpBuilder(atBlockEnd(region.getLoc(), module.getBody())),
       region(region), chip(chip),
       sizes(getSizes(region->getParentOfType<func::FuncOp>())) {
-  getUsedValuesDefinedAbove(region.getBody(), region.getBody(), inputs);
-  SmallVector<Type> types;
-  for (Value tensor : llvm::concat<const Value>(
-           inputs, llvm::to_vector_of<Value>(region.getResults())))
-    types.push_back(
-        getViewType(getShape(tensor), getElementTypeOrSelf(tensor)));
-  types.append(sizes.size(), getIndexType());
-
-  kernel = gpu::GPUFuncOp::create(*this, name, getFunctionType(types, {}));
+  SmallVector<Type> sizeTypes(sizes.size(), getIndexType());
+  kernel = gpu::GPUFuncOp::create(*this, name, getFunctionType(sizeTypes, {}));
   kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), getUnitAttr());
-  for (auto [size, argument] :
-       llvm::zip_equal(sizes, kernel.getArguments().take_back(sizes.size()))) {
-    kernel.setArgAttr(argument.getArgNumber(), tile::rangeAttrName,
+  for (auto [index, size] : llvm::enumerate(sizes)) {
+    kernel.setArgAttr(index, tile::rangeAttrName,
                       getDenseI64ArrayAttr({size.getMin(), size.getMax()}));
-    symbols.push_back(argument);
+    symbols.push_back(kernel.getArgument(index));
   }
+  getUsedValuesDefinedAbove(region.getBody(), region.getBody(), inputs);
+  for (Value input : inputs)
+    addArgument(cast<RankedTensorType>(input.getType()));
   setInsertionPointToStart(&kernel.front());
   setInsertionPoint(gpu::ReturnOp::create(*this));
 }
@@ -61,18 +38,72 @@ ValueRange KernelBuilder::getOutputs() const {
   return region->getRegion(0).front().getTerminator()->getOperands();
 }
 
-void KernelBuilder::replaceRegion() {
+Value KernelBuilder::addArgument(RankedTensorType type) {
+  unsigned index = kernel.getNumArguments() - sizes.size();
+  auto view = tile::ViewType::get(
+      getContext(), type.getShape(), getStorageType(type.getElementType()),
+      cast_or_null<AffineMapAttr>(type.getEncoding()));
+  (void)kernel.insertArgument(index, view, nullptr, getLoc());
+  return kernel.getArgument(index);
+}
+
+/// Returns the map that spells out a shape with a `?`, and null for any other.
+static AffineMapAttr getSymbolicSizes(ArrayRef<int64_t> shape,
+                                      AffineMap sizes) {
+  return ShapedType::isDynamicShape(shape) ? AffineMapAttr::get(sizes)
+                                           : nullptr;
+}
+
+Value KernelBuilder::addResult(ArrayRef<AffineExpr> extents, Type elementType) {
+  auto shape = llvm::map_to_vector(extents, getStaticSize);
+  auto type = RankedTensorType::get(
+      shape, elementType,
+      getSymbolicSizes(shape,
+                       AffineMap::get(0, sizes.size(), extents, getContext())));
+  resultTypes.push_back(type);
+  return addArgument(type);
+}
+
+SmallVector<Value> KernelBuilder::launch() {
+  IRRewriter rewriter(getContext());
+  (void)runRegionDCE(rewriter, kernel.getBody());
+  BitVector unused(kernel.getNumArguments());
+  SmallVector<Value> operands;
+  for (auto [index, input] : llvm::enumerate(inputs)) {
+    unused[index] = kernel.getArgument(index).use_empty();
+    if (!unused[index])
+      operands.push_back(input);
+  }
+  (void)kernel.eraseArguments(unused);
+
   AffineExpr one = getAffineConstantExpr(1);
+  auto module = kernel->getParentOfType<gpu::GPUModuleOp>();
   setInsertionPoint(region);
-  region->replaceAllUsesWith(tile::LaunchOp::create(
-      *this, region.getResultTypes(),
-      SymbolRefAttr::get(
-          kernel->getParentOfType<gpu::GPUModuleOp>().getNameAttr(),
-          SymbolRefAttr::get(kernel.getNameAttr())),
-      inputs.getArrayRef(),
-      AffineMap::get(0, sizes.size(), {workgroups, one, one}, getContext()),
-      region.getPrepare()));
-  region.erase();
+  ValueRange results =
+      tile::LaunchOp::create(
+          *this, resultTypes,
+          SymbolRefAttr::get(module.getNameAttr(),
+                             SymbolRefAttr::get(kernel.getNameAttr())),
+          operands,
+          AffineMap::get(0, sizes.size(), {workgroups, one, one}, getContext()),
+          region.getPrepare())
+          .getResults();
+  if (!outputViews.empty())
+    rewriter.replaceOp(std::exchange(region, nullptr),
+                       results.take_front(outputViews.size()));
+  return results.drop_front(outputViews.size());
+}
+
+void KernelBuilder::storeOutputs(ValueRange tiles, AffineMap map,
+                                 const Frame &frame) {
+  if (outputViews.empty()) {
+    assert(resultTypes.empty() && "the region's results come first");
+    llvm::append_range(resultTypes, region.getResultTypes());
+    for (Type type : region.getResultTypes())
+      outputViews.push_back(addArgument(cast<RankedTensorType>(type)));
+  }
+  for (auto [tile, view] : llvm::zip_equal(tiles, outputViews))
+    createStore(tile, view, map, frame);
 }
 
 //===----------------------------------------------------------------------===//
@@ -84,17 +115,37 @@ AffineExpr KernelBuilder::addSymbol(Value index) {
   return getAffineSymbolExpr(symbols.size() - 1);
 }
 
+AffineExpr KernelBuilder::addUnknown() {
+  return addSymbol(gpu::BlockIdOp::create(*this, gpu::Dimension::x));
+}
+
 AffineMap KernelBuilder::getMap(unsigned rank, ArrayRef<AffineExpr> results) {
   return AffineMap::get(rank, symbols.size(), results, getContext());
 }
 
+SmallVector<Value>
+KernelBuilder::compressSymbols(MutableArrayRef<AffineMap> maps) {
+  SmallVector<Value> used;
+  SmallVector<AffineExpr> renumbered;
+  for (auto [position, symbol] : llvm::enumerate(symbols)) {
+    renumbered.push_back(getAffineSymbolExpr(used.size()));
+    if (llvm::any_of(maps, [&](AffineMap map) {
+          return map.isFunctionOfSymbol(position);
+        }))
+      used.push_back(symbol);
+  }
+  for (AffineMap &map : maps)
+    map = map.replaceDimsAndSymbols({}, renumbered, map.getNumDims(),
+                                    used.size());
+  return used;
+}
+
 Value KernelBuilder::computeIndex(AffineExpr expr) {
+  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
+    return arith::ConstantIndexOp::create(*this, constant.getValue());
   // Composing would rewrite remainders as differences, and lose their range.
   AffineMap map = getMap(0, expr);
-  SmallVector<Value> operands = symbols;
-  affine::canonicalizeMapAndOperands(&map, &operands);
-  if (map.isSingleConstant())
-    return arith::ConstantIndexOp::create(*this, map.getSingleConstantResult());
+  SmallVector<Value> operands = compressSymbols(map);
   return affine::AffineApplyOp::create(*this, map, operands);
 }
 
@@ -114,11 +165,11 @@ int64_t KernelBuilder::getTypicalSize(AffineExpr size) const {
   return std::max<int64_t>(evaluateSize(size, sizes, getGeometricMean), 1);
 }
 
-SmallVector<AffineExpr> KernelBuilder::distribute(ArrayRef<AffineExpr> extents,
-                                                  int64_t waves) {
+Coordinates KernelBuilder::distribute(ArrayRef<AffineExpr> extents,
+                                      int64_t waves) {
   tile::TileDialect::WavesAttrHelper(getContext())
       .setAttr(kernel, getI64IntegerAttr(waves));
-  workgroups = computeProduct(getContext(), extents);
+  workgroups = llvm::product_of(extents, getAffineConstantExpr(1));
   int64_t most =
       evaluateSize(workgroups, sizes, std::mem_fn(&SizeAttr::getMax));
   Value id = gpu::BlockIdOp::create(
@@ -127,35 +178,61 @@ SmallVector<AffineExpr> KernelBuilder::distribute(ArrayRef<AffineExpr> extents,
   return splitIndex(addSymbol(id), extents);
 }
 
+scf::ForOp KernelBuilder::createLoop(
+    AffineExpr begin, AffineExpr end, int64_t step, ValueRange carried,
+    function_ref<SmallVector<Value>(Value, ValueRange)> buildBody) {
+  Value first = computeIndex(begin), last = computeIndex(end);
+  auto loop = scf::ForOp::create(
+      *this, first, last, computeIndex(getAffineConstantExpr(step)), carried);
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(loop.getBody());
+  scf::YieldOp::create(
+      *this, buildBody(loop.getInductionVar(), loop.getRegionIterArgs()));
+  return loop;
+}
+
 //===----------------------------------------------------------------------===//
-// Tiles
+// Tile ops
 //===----------------------------------------------------------------------===//
 
 tile::ViewType KernelBuilder::getViewType(ArrayRef<AffineExpr> extents,
-                                          Type elementType) {
+                                          Type elementType,
+                                          AffineMap symbolic) {
   auto shape = llvm::map_to_vector(extents, getStaticSize);
-  AffineMapAttr symbolic;
-  if (ShapedType::isDynamicShape(shape))
-    symbolic = AffineMapAttr::get(
-        AffineMap::get(0, sizes.size(), extents, getContext()));
-  return tile::ViewType::get(getContext(), shape, elementType, symbolic);
+  return tile::ViewType::get(getContext(), shape, elementType,
+                             getSymbolicSizes(shape, symbolic));
 }
 
 Value KernelBuilder::createView(Value memory, AffineMap map,
                                 ArrayRef<AffineExpr> extents) {
-  SmallVector<Value> used;
-  for (unsigned position : llvm::seq(map.getNumSymbols()))
-    if (map.isFunctionOfSymbol(position))
-      used.push_back(symbols[position]);
+  AffineMap maps[] = {map, getMap(0, extents)};
+  SmallVector<Value> operands = compressSymbols(maps);
   return tile::ViewOp::create(
-      *this, getViewType(extents, getElementTypeOrSelf(memory)), memory,
-      compressUnusedSymbols(map), used);
+      *this, getViewType(extents, getElementTypeOrSelf(memory), maps[1]),
+      memory, maps[0], operands);
+}
+
+Value KernelBuilder::computeMask(ArrayRef<AffineExpr> shape, AffineMap map,
+                                 const Frame &frame) {
+  AffineMap symbolic = getMap(0, shape);
+  SmallVector<Value> operands = compressSymbols(symbolic);
+  Value domain = tile::DomainOp::create(
+      *this, getViewType(shape, getI8Type(), symbolic), operands);
+  return tile::InBoundsOp::create(
+      *this, RankedTensorType::get(frame.tileShape, getI1Type()),
+      createView(domain, map, frame.sizes), frame.origin);
 }
 
 Value KernelBuilder::createLoad(Value view, const Frame &frame) {
   return tile::LoadOp::create(
       *this, RankedTensorType::get(frame.tileShape, getElementTypeOrSelf(view)),
-      view, frame.origin);
+      view, frame.origin, frame.widensLoads);
+}
+
+void KernelBuilder::createStore(Value tile, Value memory, AffineMap map,
+                                const Frame &frame) {
+  tile::StoreOp::create(*this, tile, createView(memory, map, frame.sizes),
+                        frame.origin);
 }
 
 Value KernelBuilder::createStage(Value tile) {
@@ -165,6 +242,12 @@ Value KernelBuilder::createStage(Value tile) {
       tile::SharedType::get(getContext(), type.getShape(),
                             type.getElementType(), nullptr),
       tile, nullptr);
+}
+
+Value KernelBuilder::createSplat(TypedAttr value, ArrayRef<int64_t> shape) {
+  return tile::SplatOp::create(*this,
+                               RankedTensorType::get(shape, value.getType()),
+                               arith::ConstantOp::create(*this, value));
 }
 
 Value KernelBuilder::createMap(ValueRange tiles, ArrayRef<int64_t> shape,
@@ -179,103 +262,4 @@ Value KernelBuilder::createMap(ValueRange tiles, ArrayRef<int64_t> shape,
   tile::YieldOp::create(*this, result);
   op.getResult().setType(RankedTensorType::get(shape, result.getType()));
   return op;
-}
-
-Value KernelBuilder::applyPointwise(PointwiseOp op, ValueRange tiles,
-                                    ArrayRef<int64_t> shape) {
-  return createMap(tiles, shape, [&](ValueRange elements) {
-    Block &body = op.getBody().front();
-    Type resultType = op.getType().getElementType();
-    // A value that is only moved keeps its bits.
-    if (auto moved = dyn_cast<BlockArgument>(op.getYieldedValue());
-        moved && elements[moved.getArgNumber()].getType() == resultType)
-      return elements[moved.getArgNumber()];
-    auto convert = [&](Value value, Type type) {
-      return convertScalarToDtype(*this, op.getLoc(), value, type,
-                                  /*isUnsignedCast=*/false);
-    };
-    IRMapping mapping;
-    for (auto [argument, element] :
-         llvm::zip_equal(body.getArguments(), elements))
-      mapping.map(argument, convert(element, argument.getType()));
-    for (Operation &scalar : body.without_terminator())
-      clone(scalar, mapping);
-    return convert(mapping.lookup(op.getYieldedValue()), resultType);
-  });
-}
-
-/// Returns the maps to the inputs of `op`, given the one to its result.
-static SmallVector<AffineMap> getInputMaps(PointwiseOp op, AffineMap map) {
-  return llvm::map_to_vector(op.getIndexingMaps(), [&](AffineMap input) {
-    return input.replaceDimsAndSymbols(map.getResults(), {}, map.getNumDims(),
-                                       map.getNumSymbols());
-  });
-}
-
-void KernelBuilder::visitInputs(Value tensor, AffineMap map,
-                                function_ref<bool(Value, AffineMap)> visit) {
-  SetVector<std::pair<Value, AffineMap>> found;
-  found.insert({tensor, map});
-  for (size_t next = 0; next < found.size(); ++next) {
-    auto [value, coordinates] = found[next];
-    auto op = value.getDefiningOp<PointwiseOp>();
-    if (visit(value, coordinates) && op)
-      for (auto [input, inputMap] :
-           llvm::zip_equal(op.getInputs(), getInputMaps(op, coordinates)))
-        found.insert({input, inputMap});
-  }
-}
-
-Value KernelBuilder::computeTile(Value tensor, AffineMap map, Frame &frame) {
-  if (Value known = frame.tiles.lookup({tensor, map}))
-    return known;
-  Value tile;
-  if (isInput(tensor)) {
-    Value memory =
-        kernel.getArgument(llvm::find(inputs, tensor) - inputs.begin());
-    tile = createLoad(createView(memory, map, frame.sizes), frame);
-  } else {
-    auto op = cast<PointwiseOp>(tensor.getDefiningOp());
-    SmallVector<Value> operands;
-    for (auto [input, inputMap] :
-         llvm::zip_equal(op.getInputs(), getInputMaps(op, map)))
-      operands.push_back(computeTile(input, inputMap, frame));
-    tile = applyPointwise(op, operands, frame.tileShape);
-  }
-  return frame.tiles[{tensor, map}] = tile;
-}
-
-Value KernelBuilder::computePaddedTile(Value tensor, AffineMap map,
-                                       Frame &frame) {
-  Value tile = computeTile(tensor, map, frame);
-  if (isInput(tensor))
-    return tile;
-
-  // The tensor is not in memory, so a view of one element stands for its shape.
-  Value anyMemory = kernel.getArgument(inputs.size());
-  SmallVector<AffineExpr> corner(
-      cast<ShapedType>(anyMemory.getType()).getRank(),
-      getAffineConstantExpr(0));
-  Value shape = createView(anyMemory, getMap(map.getNumResults(), corner),
-                           getShape(tensor));
-  Value inside = tile::InBoundsOp::create(
-      *this, RankedTensorType::get(frame.tileShape, getI1Type()),
-      createView(shape, map, frame.sizes), frame.origin);
-  return createMap({inside, tile}, frame.tileShape, [&](ValueRange elements) {
-    Value zero =
-        arith::ConstantOp::create(*this, getZeroAttr(elements[1].getType()));
-    return arith::SelectOp::create(*this, elements[0], elements[1], zero);
-  });
-}
-
-void KernelBuilder::storeOutputs(AffineMap map, Frame &frame) {
-  // All loads come before the first store, which they could otherwise not pass.
-  auto tiles = llvm::map_to_vector(getOutputs(), [&](Value output) {
-    return computeTile(output, map, frame);
-  });
-  for (auto [index, tile] : llvm::enumerate(tiles))
-    tile::StoreOp::create(
-        *this, tile,
-        createView(kernel.getArgument(inputs.size() + index), map, frame.sizes),
-        frame.origin);
 }

@@ -3,42 +3,68 @@
 #ifndef INGOT_LIB_CONVERSION_INGOTTOTILE_KERNELBUILDER_H
 #define INGOT_LIB_CONVERSION_INGOTTOTILE_KERNELBUILDER_H
 
+#include "LoopNest.h"
+#include "ingot/Conversion/CostModel.h"
 #include "ingot/Dialect/Ingot/IR/IngotOps.h"
 #include "ingot/Dialect/Tile/IR/TileOps.h"
-#include "ingot/Target/Chip.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace ingot {
 
 /// A tile of an index space, through which a kernel looks at its tensors.
 struct Frame {
-  /// The extents of the space, over the size symbols.
+  /// The extents of the space.
   llvm::SmallVector<mlir::AffineExpr> sizes;
   llvm::SmallVector<mlir::Value> origin;
   llvm::SmallVector<int64_t> tileShape;
+  /// Whether the loads through this frame tend to need each other's neighbours.
+  bool widensLoads = false;
 
   /// The tiles computed so far, by tensor and by map to its coordinates.
   llvm::DenseMap<std::pair<mlir::Value, mlir::AffineMap>, mlir::Value> tiles{0};
 };
 
-/// A map from a frame to a tensor is written over the function's size symbols,
-/// followed by those that the kernel adds.
+using Coordinates = llvm::SmallVector<mlir::AffineExpr>;
+
+/// Expressions here are written over a frame's coordinates, the function's size
+/// symbols and the symbols that the kernel adds.
 class KernelBuilder : public mlir::ImplicitLocOpBuilder {
 public:
   /// Adds an empty kernel to `module` and starts inserting into it.
   KernelBuilder(FusedOp region, llvm::StringRef name,
                 mlir::gpu::GPUModuleOp module, const Chip &chip);
 
-  FusedOp getRegion() const { return region; }
   mlir::gpu::GPUFuncOp getKernel() const { return kernel; }
   const Chip &getChip() const { return chip; }
 
-  /// Returns the values that the region yields.
+  /// Returns the values that the region yields, and the region's results.
   mlir::ValueRange getOutputs() const;
+  mlir::ValueRange getRegionResults() const { return region->getResults(); }
 
-  /// Makes `index` usable in maps.
+  /// Returns whether the kernel reads `tensor` from memory.
+  bool isInput(mlir::Value tensor) const { return inputs.contains(tensor); }
+
+  /// Adds a tensor that the kernel writes, and returns its view.
+  mlir::Value addResult(llvm::ArrayRef<mlir::AffineExpr> shape,
+                        mlir::Type elementType);
+
+  /// Launches the finished kernel and returns the results of addResult. If the
+  /// kernel stores the region's outputs, it replaces the region.
+  llvm::SmallVector<mlir::Value> launch();
+  bool hasReplacedRegion() const { return !region; }
+
+  //===--------------------------------------------------------------------===//
+  // Indices
+  //===--------------------------------------------------------------------===//
+
+  /// Makes `index` usable in expressions.
   mlir::AffineExpr addSymbol(mlir::Value index);
+
+  /// Returns a symbol about whose value nothing is known, for probes.
+  mlir::AffineExpr addUnknown();
+
   mlir::AffineMap getMap(unsigned rank,
                          llvm::ArrayRef<mlir::AffineExpr> results);
 
@@ -50,8 +76,20 @@ public:
 
   /// Launches a workgroup of `waves` for each point of a grid with the given
   /// extents, the last fastest. Returns the workgroup's coordinates.
-  llvm::SmallVector<mlir::AffineExpr>
-  distribute(llvm::ArrayRef<mlir::AffineExpr> extents, int64_t waves);
+  Coordinates distribute(llvm::ArrayRef<mlir::AffineExpr> extents,
+                         int64_t waves);
+
+  /// Builds a loop from `begin` to `end`. `buildBody` gets the counter and the
+  /// carried values, and returns their next values.
+  mlir::scf::ForOp createLoop(mlir::AffineExpr begin, mlir::AffineExpr end,
+                              int64_t step, mlir::ValueRange carried,
+                              llvm::function_ref<llvm::SmallVector<mlir::Value>(
+                                  mlir::Value, mlir::ValueRange)>
+                                  buildBody);
+
+  //===--------------------------------------------------------------------===//
+  // The region's tensors as tiles
+  //===--------------------------------------------------------------------===//
 
   /// Returns the tile of `tensor` in `frame`, computing the region's pointwise
   /// ops and loading what lies outside it.
@@ -62,8 +100,13 @@ public:
   mlir::Value computePaddedTile(mlir::Value tensor, mlir::AffineMap map,
                                 Frame &frame);
 
-  /// Computes and stores the tiles of all the region's results.
-  void storeOutputs(mlir::AffineMap map, Frame &frame);
+  /// Returns a tile of i1 that tells where `map` stays within `shape`.
+  mlir::Value computeMask(llvm::ArrayRef<mlir::AffineExpr> shape,
+                          mlir::AffineMap map, const Frame &frame);
+
+  /// Tells how `tensor` would be loaded through a frame with these sizes.
+  LoadTraits probe(mlir::Value tensor, mlir::AffineMap map,
+                   llvm::ArrayRef<mlir::AffineExpr> sizes);
 
   /// Visits each tensor that `tensor` is computed from, itself first, with the
   /// map to its coordinates. `visit` returns whether to go on to its inputs.
@@ -71,45 +114,58 @@ public:
   visitInputs(mlir::Value tensor, mlir::AffineMap map,
               llvm::function_ref<bool(mlir::Value, mlir::AffineMap)> visit);
 
-  /// Returns whether the kernel reads `tensor` from memory.
-  bool isInput(mlir::Value tensor) const { return inputs.contains(tensor); }
+  llvm::SmallVector<mlir::Value> computeOutputs(mlir::AffineMap map,
+                                                Frame &frame);
+
+  /// Stores a tile of each of the region's outputs.
+  void storeOutputs(mlir::ValueRange tiles, mlir::AffineMap map,
+                    const Frame &frame);
+
+  //===--------------------------------------------------------------------===//
+  // Tile ops
+  //===--------------------------------------------------------------------===//
 
   mlir::Value createView(mlir::Value memory, mlir::AffineMap map,
                          llvm::ArrayRef<mlir::AffineExpr> sizes);
   mlir::Value createLoad(mlir::Value view, const Frame &frame);
+  void createStore(mlir::Value tile, mlir::Value memory, mlir::AffineMap map,
+                   const Frame &frame);
   mlir::Value createStage(mlir::Value tile);
-
-  /// Replaces the region by a launch of the finished kernel.
-  void replaceRegion();
-
-private:
-  tile::ViewType getViewType(llvm::ArrayRef<mlir::AffineExpr> sizes,
-                             mlir::Type elementType);
+  mlir::Value createSplat(mlir::TypedAttr value, llvm::ArrayRef<int64_t> shape);
   mlir::Value
   createMap(mlir::ValueRange tiles, llvm::ArrayRef<int64_t> shape,
             llvm::function_ref<mlir::Value(mlir::ValueRange)> buildBody);
+
+  /// Applies the scalar `body` of a primitive to stored `elements` of
+  /// `tensors`, and returns the copy of its value `result`.
+  mlir::Value inlineBody(mlir::Block &body, mlir::Value result,
+                         mlir::ValueRange tensors, mlir::ValueRange elements);
+
+private:
+  tile::ViewType getViewType(llvm::ArrayRef<mlir::AffineExpr> extents,
+                             mlir::Type elementType, mlir::AffineMap symbolic);
+  mlir::Value addArgument(mlir::RankedTensorType type);
   mlir::Value applyPointwise(PointwiseOp op, mlir::ValueRange tiles,
                              llvm::ArrayRef<int64_t> shape);
+
+  /// Renumbers the symbols of `maps` to leave out the unused ones, and returns
+  /// the values of the others.
+  llvm::SmallVector<mlir::Value>
+  compressSymbols(llvm::MutableArrayRef<mlir::AffineMap> maps);
 
   FusedOp region;
   const Chip &chip;
   mlir::gpu::GPUFuncOp kernel;
   llvm::SetVector<mlir::Value> inputs;
+  llvm::SmallVector<mlir::Type> resultTypes;
+  /// The views of the region's results, once there are any.
+  llvm::SmallVector<mlir::Value> outputViews;
   llvm::SmallVector<SizeAttr> sizes;
   llvm::SmallVector<mlir::Value> symbols;
   mlir::AffineExpr workgroups;
 };
 
-/// Returns the coordinates of position `index` in a row-major array.
-llvm::SmallVector<mlir::AffineExpr>
-splitIndex(mlir::AffineExpr index, llvm::ArrayRef<mlir::AffineExpr> extents);
-
-/// Builds the kernel of a region that has only pointwise ops.
-void buildPointwiseKernel(KernelBuilder &builder);
-
-/// Builds the kernel of the region around `contraction`.
-mlir::LogicalResult buildContractionKernel(KernelBuilder &builder,
-                                           ContractionOp contraction);
+Coordinates getShape(mlir::Value tensor);
 
 } // namespace ingot
 

@@ -1,30 +1,85 @@
 //===- PointwiseKernel.cpp - Tiles a region of pointwise ops --------------===//
 
-#include "KernelBuilder.h"
+#include "Kernels.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 using namespace ingot;
 
+/// Gives each workgroup one tile of a frame whose dimensions are `groups` of
+/// the result's dimensions.
+static void buildKernel(KernelBuilder &builder, LoopNest point,
+                        ArrayRef<Loops> groups, ArrayRef<int64_t> tileShape,
+                        int64_t threads) {
+  Frame frame = {.tileShape = llvm::to_vector(tileShape)};
+  Coordinates tileCounts;
+  for (auto [dim, loops] : llvm::enumerate(groups)) {
+    frame.sizes.push_back(point.getCount(loops));
+    tileCounts.push_back(frame.sizes.back().ceilDiv(tileShape[dim]));
+    point = point.at(loops, builder.getAffineDimExpr(dim));
+  }
+  Coordinates workgroup =
+      builder.distribute(tileCounts, threads / builder.getChip().waveSize);
+  for (auto [index, length] : llvm::zip_equal(workgroup, tileShape))
+    frame.origin.push_back(builder.computeIndex(index * length));
+  unsigned rank = getShape(builder.getOutputs().front()).size();
+  AffineMap map = builder.getMap(
+      groups.size(), point.locate(builder.getMultiDimIdentityMap(rank)));
+  builder.storeOutputs(builder.computeOutputs(map, frame), map, frame);
+  builder.launch();
+}
+
+/// Returns the dimensions along which the largest input runs through memory, if
+/// the result does not run along them too.
+static Loops findTransposedDims(KernelBuilder &builder, const LoopNest &nest) {
+  Value output = builder.getOutputs().front();
+  Coordinates shape = getShape(output);
+  SmallVector<int64_t> strides =
+      builder.probe(output, builder.getMultiDimIdentityMap(shape.size()), shape)
+          .strides;
+  Loops dims = nest.getLoops();
+  auto *inner =
+      llvm::find_if(dims, [&](unsigned dim) { return strides[dim] == 1; });
+  if (inner == dims.end() || strides[dims.back()] <= 1)
+    return {};
+  auto *outer = inner;
+  while (outer != dims.begin() &&
+         (ShapedType::isDynamic(getStaticSize(shape[*outer])) ||
+          strides[outer[-1]] == strides[*outer] * getStaticSize(shape[*outer])))
+    --outer;
+  return Loops(outer, inner + 1);
+}
+
 void ingot::buildPointwiseKernel(KernelBuilder &builder) {
-  auto type = cast<RankedTensorType>(builder.getOutputs().front().getType());
-  SmallVector<AffineExpr> shape = getSymbolicShape(type);
-  AffineExpr count = shape.empty()
-                         ? builder.getAffineConstantExpr(1)
-                         : computeProduct(builder.getContext(), shape);
+  Value output = builder.getOutputs().front();
+  LoopNest nest(builder.getMap(0, getShape(output)));
+  auto countElements = [&](ArrayRef<unsigned> dims) {
+    return builder.getTypicalSize(nest.getCount(dims));
+  };
+  Loops dims = nest.getLoops(), across = findTransposedDims(builder, nest);
+  int64_t chunk = tile::getChunkElements(output.getType());
 
-  // Give each thread a chunk, or two once the chip is full several times over.
-  constexpr int64_t threads = 256;
-  const Chip &chip = builder.getChip();
-  int64_t length = threads * tile::getChunkElements(type);
-  if (builder.getTypicalSize(count) >= 16 * chip.computeUnits * length)
-    length *= 2;
+  if (across.empty()) {
+    // Give each thread a chunk, or two once the chip is full several times
+    // over.
+    constexpr int64_t threads = 256;
+    int64_t length = threads * chunk;
+    if (countElements(dims) >= 16 * builder.getChip().computeUnits * length)
+      length *= 2;
+    return buildKernel(builder, nest, dims, length, threads);
+  }
 
-  AffineExpr workgroup =
-      builder.distribute(count.ceilDiv(length), threads / chip.waveSize)
-          .front();
-  Frame frame = {{count}, {builder.computeIndex(workgroup * length)}, {length}};
-  builder.storeOutputs(
-      builder.getMap(1, splitIndex(builder.getAffineDimExpr(0), shape)), frame);
+  // Each thread transposes a block of a chunk by a chunk. The tile is as square
+  // as the runs in the two tensors allow.
+  constexpr int64_t threads = 128, side = 64;
+  int64_t area = threads * std::clamp<int64_t>(chunk * chunk, 32, 64);
+  auto roundUp = [&](ArrayRef<unsigned> run) -> int64_t {
+    return llvm::PowerOf2Ceil(countElements(run));
+  };
+  int64_t resultRun =
+      roundUp({llvm::find(dims, across.back()) + 1, dims.end()});
+  int64_t rows = std::min(area / std::min(resultRun, side), roundUp(across));
+  llvm::erase_if(dims,
+                 [&](unsigned dim) { return llvm::is_contained(across, dim); });
+  buildKernel(builder, nest, {across, dims}, {rows, area / rows}, threads);
 }

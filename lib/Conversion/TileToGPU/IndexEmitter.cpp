@@ -93,13 +93,20 @@ Value IndexEmitter::emitDivision(const IndexExpr &dividend,
                                  const IndexExpr &divisor, unsigned bits) {
   Interval range = dividend.getRange();
   Value value = emit(dividend, bits);
+  // An empty view divides by zero, for an address that it then masks.
+  auto emitDivisor = [&]() -> Value {
+    Value emitted = emit(divisor, bits);
+    if (divisor.getRange().min > 0)
+      return emitted;
+    return arith::MaxSIOp::create(builder, emitted, emit(1, bits));
+  };
   if (range.min < 0) {
     // Signed division rounds towards zero, so bias negative values.
     Value isNegative = arith::CmpIOp::create(builder, arith::CmpIPredicate::slt,
                                              value, emit(0, bits));
     Value biased = arith::SelectOp::create(
         builder, isNegative, emit(dividend - divisor + 1, bits), value);
-    return arith::DivSIOp::create(builder, biased, emit(divisor, bits));
+    return arith::DivSIOp::create(builder, biased, emitDivisor());
   }
 
   // For a small dividend a short reciprocal is exact. LLVM, which does not know
@@ -115,7 +122,7 @@ Value IndexEmitter::emitDivision(const IndexExpr &dividend,
           builder.createOrFold<arith::MulIOp>(value, emit(reciprocal, bits)),
           emit(shift, bits));
   }
-  return arith::DivUIOp::create(builder, value, emit(divisor, bits));
+  return arith::DivUIOp::create(builder, value, emitDivisor());
 }
 
 Value IndexEmitter::emitMask(ArrayRef<Bound> bounds) {

@@ -30,7 +30,7 @@ static LogicalResult verifyReadyToLower(gpu::GPUFuncOp kernel,
            << waves << " waves are more than a workgroup on " << chip.name
            << " can have";
   WalkResult result = kernel.walk([&](Operation *op) -> WalkResult {
-    if (isa<StageOp, RingOp>(op) && !getSharedOffset(op->getResult(0)))
+    if (getSharedBytes(op) > 0 && !getSharedOffset(op))
       return op->emitOpError("has no offset; run tile-allocate-shared");
     for (Value tile : op->getResults()) {
       if (!isTile(tile.getType()))
@@ -56,7 +56,7 @@ LogicalResult KernelLowering::run() {
     return failure();
   source.walk([&](ContractOp op) {
     const MatrixInstruction *instruction =
-        chip.getInstruction(op.getLhs().getType().getElementType());
+        chip.getInstruction(op.getFactorType());
     hasAsyncContractions |= instruction && instruction->isAsync();
   });
 
@@ -134,7 +134,7 @@ LogicalResult KernelLowering::lowerOp(Operation &op) {
     return lowerCopy(copy);
 
   llvm::TypeSwitch<Operation *>(&op)
-      .Case<ViewOp, SlotOp, RingOp>([](auto) {})
+      .Case<ViewOp, DomainOp, SlotOp, RingOp>([](auto) {})
       .Case([&](LoadOp op) { lowerLoad(op); })
       .Case([&](InBoundsOp op) { lowerInBounds(op); })
       .Case([&](StoreOp op) {
@@ -151,6 +151,7 @@ LogicalResult KernelLowering::lowerOp(Operation &op) {
       })
       .Case([&](BarrierOp) { vendor->barrier(hasAsyncContractions); })
       .Case([&](MapOp op) { lowerMap(op); })
+      .Case([&](ReduceOp op) { lowerReduction(op); })
       .Case([&](SplatOp op) {
         tiles[op].assign(countIndices(getLayout(op).getRegisters()),
                          scalars.lookup(op.getValue()));
@@ -221,8 +222,10 @@ static int64_t getCarriedWidth(Value tile) {
     return 1;
   int64_t width = registers.front().size;
   bool isPair = width == 2 && getElementBytes(tile.getType()) >= 4;
-  return isPair || !llvm::isPowerOf2_64(width) ? 1
-                                               : std::min<int64_t>(width, 8);
+  return isPair || !llvm::isPowerOf2_64(width)
+             ? 1
+             : std::min(width,
+                        std::max<int64_t>(getChunkElements(tile.getType()), 8));
 }
 
 /// Returns the new values that carry `values` across a block boundary.

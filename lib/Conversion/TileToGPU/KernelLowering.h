@@ -43,18 +43,28 @@ private:
 
   // LowerMemory.cpp
   void lowerLoad(tile::LoadOp op);
+  Registers loadVector(const tile::Access &access,
+                       const tile::ElementAddress &address, int64_t width);
   void lowerInBounds(tile::InBoundsOp op);
   void lowerStore(mlir::Value tile, mlir::Value memory,
                   mlir::ValueRange origin);
   mlir::LogicalResult lowerCopy(tile::CopyAsyncOp op);
   void lowerAwaitCopies(tile::AwaitCopiesOp op);
   std::vector<Vector> vectorize(mlir::Value tile, const tile::Access &access);
+  tile::IndexExpr getReplica(tile::LayoutAttr layout);
   GlobalAddress emitGlobalAddress(const tile::Access &access,
                                   const tile::ElementAddress &address);
   mlir::Value emitSharedPointer(mlir::Value memory,
                                 const tile::IndexExpr &offset);
+  mlir::Value emitSharedPointer(const tile::IndexExpr &bytes);
   mlir::Value loadShared(mlir::Type type, mlir::Value memory,
                          const tile::ElementAddress &address);
+
+  // LowerReduction.cpp
+  void lowerReduction(tile::ReduceOp op);
+  mlir::Value combine(tile::Combiner combiner, mlir::Value lhs,
+                      mlir::Value rhs);
+  mlir::Value combineLanes(tile::ReduceOp op, mlir::Value value);
 
   // LowerContraction.cpp
   mlir::LogicalResult lowerContraction(tile::ContractOp op);
@@ -76,6 +86,13 @@ private:
   mlir::IRMapping scalars;
   llvm::DenseMap<mlir::Value, Registers> tiles;
   llvm::DenseMap<const tile::Atom *, mlir::Value> variables;
+
+  /// What has been loaded from an address, with a width.
+  using LoadedVectors =
+      std::map<std::pair<tile::ElementAddress, int64_t>, Registers>;
+  /// The widened loads of each block from each buffer.
+  llvm::DenseMap<std::pair<mlir::Block *, mlir::Value>, LoadedVectors>
+      widenedLoads;
 };
 
 } // namespace ingot

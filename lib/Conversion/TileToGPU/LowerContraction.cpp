@@ -12,12 +12,16 @@ LogicalResult KernelLowering::lowerContraction(ContractOp op) {
   if (failed(plan))
     return failure();
   SharedType lhs = op.getLhs().getType(), rhs = op.getRhs().getType();
-  auto hasOperandSwizzle = [&](SharedType type) {
-    return type.getSwizzle() &&
-           type.getSwizzle() ==
-               getOperandSwizzle(type, type.getSwizzle().getRows(), chip);
+  auto hasOperandSwizzle = [&](SharedType type, int64_t rowsRead) {
+    SwizzleAttr swizzle = type.getSwizzle();
+    if (swizzle && swizzle.getTransposed())
+      return getElementBytes(type) == chip.asyncCopies.transposedElementBytes &&
+             swizzle == getTransposedSwizzle(type, rowsRead, chip);
+    return swizzle &&
+           swizzle == getOperandSwizzle(type, swizzle.getRows(), chip);
   };
-  if (!hasOperandSwizzle(lhs) || !hasOperandSwizzle(rhs) ||
+  auto [lhsRead, rhsRead] = plan->getRowsRead();
+  if (!hasOperandSwizzle(lhs, lhsRead) || !hasOperandSwizzle(rhs, rhsRead) ||
       getLayout(op) !=
           plan->getResultLayout(lhs.getSwizzle(), rhs.getSwizzle()))
     return op.emitOpError()
@@ -32,10 +36,13 @@ LogicalResult KernelLowering::lowerContraction(ContractOp op) {
         toCoordinates(plan->getWaveDigits(), wave / together * together, 2);
     auto getOperand = [&](Value memory, const IndexExpr &position) {
       auto type = cast<SharedType>(memory.getType());
+      // The first row of a share is where the swizzle leaves it.
+      int64_t stride = type.getSwizzle().getTransposed()
+                           ? type.getDimSize(1)
+                           : type.getSwizzle().getPanel();
       return SharedOperand{
           emitSharedPointer(memory,
-                            indices.getSlotOffset(memory) +
-                                position * type.getSwizzle().getPanel()),
+                            indices.getSlotOffset(memory) + position * stride),
           type};
     };
     SharedOperand left = getOperand(op.getLhs(), first[0]);
@@ -94,7 +101,11 @@ void KernelLowering::contractInRegisters(ContractOp op, const MatrixPlan &plan,
     SmallVector<Registers> rows = read(0, start), columns = read(1, start);
     for (int64_t part = 0; part < run; part += perInstruction) {
       auto select = [&](ArrayRef<Value> registers) {
-        return pack(registers.slice(part, perInstruction));
+        Value factors = pack(registers.slice(part, perInstruction));
+        if (!op.getAs())
+          return factors;
+        return Value(arith::BitcastOp::create(
+            builder, VectorType::get(perInstruction, *op.getAs()), factors));
       };
       auto lefts = llvm::map_to_vector(rows, select);
       auto rights = llvm::map_to_vector(columns, select);

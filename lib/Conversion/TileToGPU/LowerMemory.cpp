@@ -91,8 +91,12 @@ GlobalAddress KernelLowering::emitGlobalAddress(const Access &access,
 }
 
 Value KernelLowering::emitSharedPointer(Value memory, const IndexExpr &offset) {
-  IndexExpr bytes = offset * getElementBytes(memory.getType()) +
-                    *getSharedOffset(getRootMemory(memory));
+  return emitSharedPointer(
+      offset * getElementBytes(memory.getType()) +
+      *getSharedOffset(getRootMemory(memory).getDefiningOp()));
+}
+
+Value KernelLowering::emitSharedPointer(const IndexExpr &bytes) {
   // The constant goes last, where it can become the instruction's immediate.
   Value pointer = advance(builder, sharedMemory,
                           emitter.emit(bytes - bytes.getConstant(), 32));
@@ -108,29 +112,43 @@ Value KernelLowering::loadShared(Type type, Value memory,
                 [&](Operation *load) { vendor->annotateSharedAccess(load); });
 }
 
+KernelLowering::Registers
+KernelLowering::loadVector(const Access &access, const ElementAddress &address,
+                           int64_t width) {
+  Type element = getElementTypeOrSelf(access.getRoot());
+  if (isNeverInBounds(address))
+    return Registers(width, arith::ConstantOp::create(
+                                builder, builder.getZeroAttr(element)));
+  Type type = width == 1 ? element : VectorType::get(width, element);
+  return unpack(access.isShared()
+                    ? loadShared(type, access.getRoot(), address)
+                    : vendor->load(type, emitGlobalAddress(access, address)));
+}
+
 void KernelLowering::lowerLoad(LoadOp op) {
   Access access =
       indices.getAccess(op.getSource(), op.getOrigin(), getShape(op));
-  Type element = op.getType().getElementType();
   Registers result(countIndices(getLayout(op).getRegisters()));
   // A broadcast reads the same address for many registers.
-  std::map<ElementAddress, Registers> loaded;
-  for (const auto &[registers, address] : vectorize(op, access)) {
-    Registers &values = loaded[address];
-    if (values.empty()) {
-      Type type = registers.size() == 1
-                      ? element
-                      : VectorType::get(registers.size(), element);
-      if (isNeverInBounds(address))
-        values.assign(
-            registers.size(),
-            arith::ConstantOp::create(builder, builder.getZeroAttr(element)));
-      else if (access.isShared())
-        values = unpack(loadShared(type, access.getRoot(), address));
-      else
-        values = unpack(vendor->load(type, emitGlobalAddress(access, address)));
-    }
-    for (auto [index, value] : llvm::zip_equal(registers, values))
+  LoadedVectors ownLoads;
+  LoadedVectors &loaded = op.getWidened()
+                              ? widenedLoads[{op->getBlock(), access.getRoot()}]
+                              : ownLoads;
+  for (auto &[registers, address] : vectorize(op, access)) {
+    int64_t width = registers.size(), constant = address.offset.getConstant();
+    // An aligned chunk that has one element in the buffer has all of them
+    // there.
+    while (op.getWidened() && width < getChunkElements(op.getType()) &&
+           (address.offset - constant).isMultipleOf(2 * width) &&
+           access.getRootElements().isMultipleOf(2 * width))
+      width *= 2;
+    int64_t skipped = llvm::mod(constant, width);
+    address.offset += -skipped;
+    Registers &values = loaded[{address, width}];
+    if (values.empty())
+      values = loadVector(access, address, width);
+    for (auto [index, value] :
+         llvm::zip(registers, llvm::drop_begin(values, skipped)))
       result[index] = value;
   }
   tiles[op] = std::move(result);
@@ -148,20 +166,21 @@ void KernelLowering::lowerInBounds(InBoundsOp op) {
   tiles[op] = std::move(result);
 }
 
-/// Returns zero for one of each set of indices that hold the same elements.
-static IndexExpr getReplica(ArrayRef<Digit> digits, const IndexExpr &index) {
-  Digits replicated;
-  for (const Digit &digit : digits)
-    replicated.push_back({0, digit.size, digit.stride == 0});
-  return toCoordinates(replicated, index, 1).front();
+/// Returns zero in one of each set of threads that hold the same elements.
+IndexExpr KernelLowering::getReplica(LayoutAttr layout) {
+  auto sumReplicated = [](ArrayRef<Digit> digits, const IndexExpr &index) {
+    Digits replicated;
+    for (const Digit &digit : digits)
+      replicated.push_back({0, digit.size, digit.stride == 0});
+    return toCoordinates(replicated, index, 1).front();
+  };
+  return sumReplicated(layout.getLanes(), lane) +
+         sumReplicated(layout.getWaves(), wave);
 }
 
 void KernelLowering::lowerStore(Value tile, Value memory, ValueRange origin) {
   Access access = indices.getAccess(memory, origin, getShape(tile));
-  LayoutAttr layout = getLayout(tile);
-  Bound isFirstReplica = {getReplica(layout.getLanes(), lane) +
-                              getReplica(layout.getWaves(), wave),
-                          1};
+  Bound isFirstReplica = {getReplica(getLayout(tile)), 1};
   for (auto &[registers, address] : vectorize(tile, access)) {
     if (isNeverInBounds(address))
       continue;
@@ -187,10 +206,12 @@ LogicalResult KernelLowering::lowerCopy(CopyAsyncOp op) {
   SharedType type = op.getTarget().getType();
   Access access =
       indices.getAccess(op.getSource(), op.getOrigin(), type.getShape());
-  if (!type.getSwizzle() || !canCopyAsync(access, chip))
+  if (!type.getSwizzle() ||
+      findAsyncCopyDim(access, chip) != type.getSwizzle().getMinorDim())
     return op.emitOpError() << "is not a copy of a matrix operand that "
                             << chip.name << " can do";
-  int64_t width = access.getVectorWidth(1), waves = getWaveCount(source);
+  int64_t width = access.getVectorWidth(type.getSwizzle().getMinorDim()),
+          waves = getWaveCount(source);
   int64_t perWave = width * chip.waveSize,
           steps = type.getNumElements() / perWave;
   IndexExpr slot = indices.getSlotOffset(op.getTarget());
@@ -224,11 +245,9 @@ void KernelLowering::lowerAwaitCopies(AwaitCopiesOp op) {
   if (llvm::hasSingleElement(op->getBlock()->getOps<CommitCopiesOp>())) {
     for (CopyAsyncOp copy : op->getBlock()->getOps<CopyAsyncOp>()) {
       SharedType type = copy.getTarget().getType();
-      int64_t width =
-          indices.getAccess(copy.getSource(), copy.getOrigin(), type.getShape())
-              .getVectorWidth(type.getRank() - 1);
-      copiesPerGroup += type.getNumElements() /
-                        (width * chip.waveSize * getWaveCount(source));
+      copiesPerGroup +=
+          type.getNumElements() /
+          (getChunkElements(type) * chip.waveSize * getWaveCount(source));
     }
   }
   vendor->awaitCopies(op.getPending(), copiesPerGroup);

@@ -25,6 +25,13 @@ public:
     return ROCDL::ReadfirstlaneOp::create(builder, value.getType(), value);
   }
 
+  Value readLane(Value value, Value lane) override {
+    Value byteOffset =
+        arith::ShLIOp::create(builder, lane, createInteger(builder, 2));
+    return ROCDL::DsBpermuteOp::create(builder, value.getType(), byteOffset,
+                                       value);
+  }
+
   Value load(Type type, const GlobalAddress &address) override {
     if (!fitsDescriptor(address))
       return loadIf(builder, address.mask, type, getPointer(address),

@@ -55,10 +55,14 @@ public:
   }
 
   Value makeUniform(Value value) override {
-    return NVVM::ShflOp::create(
-        builder, value.getType(), createInteger(builder, -1), value,
-        createInteger(builder, 0), createInteger(builder, chip.waveSize - 1),
-        NVVM::ShflKind::idx, nullptr);
+    return readLane(value, createInteger(builder, 0));
+  }
+
+  Value readLane(Value value, Value lane) override {
+    return NVVM::ShflOp::create(builder, value.getType(),
+                                createInteger(builder, -1), value, lane,
+                                createInteger(builder, chip.waveSize - 1),
+                                NVVM::ShflKind::idx, nullptr);
   }
 
   // LLVM has no predicated load or store, and a branch around each would keep
@@ -147,10 +151,16 @@ public:
   void startContraction(const SharedOperand &lhs, const SharedOperand &rhs,
                         int64_t columns,
                         MutableArrayRef<Value> accumulator) override {
-    constexpr int64_t rows = 64, depth = 16;
-    int64_t registers = columns / 2;
-    auto type = lhs.type.getElementType().isF16() ? NVVM::WGMMATypes::f16
-                                                  : NVVM::WGMMATypes::bf16;
+    constexpr int64_t rows = 64;
+    Type element = lhs.type.getElementType();
+    int64_t depth = chip.getInstruction(element)->depth,
+            registers = columns / 2;
+    auto type = element.isF16()    ? NVVM::WGMMATypes::f16
+                : element.isBF16() ? NVVM::WGMMATypes::bf16
+                                   : NVVM::WGMMATypes::s8;
+    auto sumType =
+        element.isInteger() ? NVVM::WGMMATypes::s32 : NVVM::WGMMATypes::f32;
+    using enum NVVM::MMALayout;
     auto shape = builder.getAttr<NVVM::MMAShapeAttr>(rows, columns, depth);
 
     SmallVector<Value> blocks;
@@ -162,10 +172,11 @@ public:
         block = NVVM::WgmmaMmaAsyncOp::create(
             builder, block.getType(), block,
             getDescriptor(lhs, index * rows, column),
-            getDescriptor(rhs, 0, column), shape, type, type,
-            NVVM::WGMMATypes::f32, NVVM::WGMMAScaleOut::one,
-            NVVM::WGMMAScaleIn::one, NVVM::WGMMAScaleIn::one,
-            NVVM::MMALayout::row, NVVM::MMALayout::col, nullptr);
+            getDescriptor(rhs, 0, column), shape, type, type, sumType,
+            NVVM::WGMMAScaleOut::one, NVVM::WGMMAScaleIn::one,
+            NVVM::WGMMAScaleIn::one,
+            lhs.type.getSwizzle().getTransposed() ? col : row,
+            rhs.type.getSwizzle().getTransposed() ? row : col, nullptr);
     NVVM::WgmmaGroupSyncAlignedOp::create(builder);
     for (auto [index, block] : llvm::enumerate(blocks))
       unpackStruct(block, accumulator.slice(index * registers, registers));
@@ -176,26 +187,30 @@ public:
     // The results pass through the wait so that no use can move above it.
     updateWithAssembly(
         llvm::formatv("wgmma.wait_group.sync.aligned {0};", pending),
-        accumulator, "f");
+        accumulator, accumulator[0].getType().isF32() ? "f" : "r");
   }
 
 private:
   /// Describes the matrix that starts at `row` and `column` of `operand`.
   Value getDescriptor(const SharedOperand &operand, int64_t row,
                       int64_t column) {
-    int64_t panel = operand.type.getSwizzle().getPanel();
-    int64_t elementBytes = tile::getElementBytes(operand.type);
-    int64_t panelBytes = panel * elementBytes;
-    int64_t offset =
-        (column / panel * operand.type.getDimSize(0) + row) * panelBytes +
-        column % panel * elementBytes;
+    tile::SwizzleAttr swizzle = operand.type.getSwizzle();
+    if (swizzle.getTransposed())
+      std::swap(row, column);
+    int64_t chunk = tile::getChunkElements(operand.type);
+    int64_t rowChunks = swizzle.getPanel() / chunk;
+    int64_t panelChunks = tile::countIndices(swizzle.getRows()) * rowChunks;
+    int64_t offset = column / swizzle.getPanel() * panelChunks +
+                     row * rowChunks + column % swizzle.getPanel() / chunk;
 
-    // Addresses and strides count chunks. Bits 32 to 45 hold the distance
-    // between groups of 8 rows, and the top two the swizzle: 1, 2 or 3 for
-    // panels of 128, 64 or 32 bytes.
-    uint64_t fields = offset / tile::chunkBytes |
-                      (8 * panelBytes / tile::chunkBytes) << 32 |
-                      uint64_t(8 - llvm::Log2_64(panelBytes)) << 62;
+    // Addresses and strides count chunks. From bit 16 comes the distance
+    // between panels, from bit 32 that between groups of 8 rows, and from bit
+    // 62 the swizzle: 1, 2 or 3 for rows of 8, 4 or 2 chunks, and 0 for none.
+    uint64_t fields = offset | panelChunks << 16 | 8 * rowChunks << 32 |
+                      uint64_t(4 - llvm::Log2_64(rowChunks)) << 62;
+    // Unswizzled and transposed, the two distances change places.
+    if (rowChunks == 1)
+      fields = offset | 8 << 16 | panelChunks << 32;
     Value address = LLVM::PtrToIntOp::create(builder, builder.getI32Type(),
                                              operand.pointer);
     Value start = arith::AndIOp::create(

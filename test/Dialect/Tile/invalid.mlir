@@ -138,7 +138,7 @@ func.func @f(%s: !tile.shared<8x8xf16>, %r: !tile.shared<8x4xf16>, %c: tensor<8x
 // -----
 
 func.func @f(%t: tensor<8x8xf16>, %s: !tile.shared<8x8xf16>) {
-  // expected-error @below {{accumulator must be 8x8xf32}}
+  // expected-error @below {{accumulator must be 'tensor<8x8xf32>'}}
   %0 = tile.contract %s, %s, %t : !tile.shared<8x8xf16>, !tile.shared<8x8xf16>, tensor<8x8xf16>
   return
 }

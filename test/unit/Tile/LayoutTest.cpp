@@ -49,11 +49,16 @@ TEST(Layout, EveryChipGivesAThreadEightNeighbouringColumns) {
   mlir::MLIRContext context;
   context.loadDialect<TileDialect>();
   for (const Chip &chip : getChips()) {
-    MatrixPlan plan = {&chip.halfInstruction, 192, 128, 64, 4, 2};
+    MatrixPlan plan = {chip.getInstruction(mlir::Float16Type::get(&context)),
+                       192,
+                       128,
+                       64,
+                       4,
+                       2};
     ASSERT_EQ(plan.findProblem(), "");
     LayoutAttr layout = plan.getResultLayout(
-        SwizzleAttr::get(&context, Digit{0, 192, 1}, 64, 64),
-        SwizzleAttr::get(&context, plan.getColumnOrder(8), 64, 64));
+        SwizzleAttr::get(&context, Digit{0, 192, 1}, 64, 64, false),
+        SwizzleAttr::get(&context, plan.getColumnOrder(8), 64, 64, false));
     ASSERT_TRUE(layout);
     EXPECT_TRUE(isTile(mlir::RankedTensorType::get(
         {192, 128}, mlir::Float32Type::get(&context), layout)));

@@ -61,18 +61,17 @@ LogicalResult SizeAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   return success();
 }
 
-LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                                   std::optional<int64_t> tileM,
-                                   std::optional<int64_t> tileN,
-                                   std::optional<int64_t> tileK,
-                                   std::optional<int64_t> wavesM,
-                                   std::optional<int64_t> wavesN,
-                                   std::optional<int64_t> stages) {
+LogicalResult ScheduleAttr::verify(
+    function_ref<InFlightDiagnostic()> emitError, std::optional<int64_t> tileM,
+    std::optional<int64_t> tileN, std::optional<int64_t> tileK,
+    std::optional<int64_t> wavesM, std::optional<int64_t> wavesN,
+    std::optional<int64_t> stages, std::optional<int64_t> splitK) {
   // Far beyond any chip, yet products of fields cannot overflow.
   constexpr int64_t limit = 4096;
   const std::pair<StringRef, std::optional<int64_t>> fields[] = {
       {"tile_m", tileM},   {"tile_n", tileN},   {"tile_k", tileK},
-      {"waves_m", wavesM}, {"waves_n", wavesN}, {"stages", stages}};
+      {"waves_m", wavesM}, {"waves_n", wavesN}, {"stages", stages},
+      {"split_k", splitK}};
   for (auto [name, value] : fields)
     if (value && (*value < 1 || *value > limit))
       return emitError() << name << " is " << *value << ", expected 1 to "

@@ -37,17 +37,22 @@ IndexExpr ingot::tile::getSwizzledOffset(SharedType type,
                                          const IndexExpr &position,
                                          const IndexExpr &column) {
   int64_t panel = type.getSwizzle().getPanel();
-  return (column / panel * type.getDimSize(0) + position) * panel +
+  int64_t rows = countIndices(type.getSwizzle().getRows());
+  return (column / panel * rows + position) * panel +
          swizzleColumn(type, position, column % panel);
 }
 
 SmallVector<IndexExpr, 2>
 ingot::tile::getSwizzledCoordinates(SharedType type, const IndexExpr &offset) {
-  int64_t rows = type.getDimSize(0), panel = type.getSwizzle().getPanel();
+  SwizzleAttr swizzle = type.getSwizzle();
+  int64_t rows = countIndices(swizzle.getRows()), panel = swizzle.getPanel();
   IndexExpr position = offset / panel % rows;
-  return {toCoordinates(type.getSwizzle().getRows(), position, 1)[0],
-          offset / (panel * rows) * panel +
-              swizzleColumn(type, position, offset % panel)};
+  SmallVector<IndexExpr, 2> coordinates(
+      2, toCoordinates(swizzle.getRows(), position, 1)[0]);
+  coordinates[swizzle.getMinorDim()] =
+      offset / (panel * rows) * panel +
+      swizzleColumn(type, position, offset % panel);
+  return coordinates;
 }
 
 //===----------------------------------------------------------------------===//
@@ -193,10 +198,14 @@ SmallVector<IndexExpr> IndexAnalysis::getSizes(Value memory) {
   if (!view || !view.getSizes())
     return llvm::to_vector_of<IndexExpr>(
         cast<ShapedType>(memory.getType()).getShape());
+  Operation *op = memory.getDefiningOp();
   SmallVector<IndexExpr> symbols;
-  for (Value argument : kernel.getArguments())
-    if (argument.getType().isIndex())
-      symbols.push_back(getIndex(argument));
+  for (Value operand :
+       op ? ValueRange(op->getOperands()) : kernel.getArguments())
+    if (operand.getType().isIndex())
+      symbols.push_back(getIndex(operand));
+  // Symbols that the kernel lacks are reported when its launch is planned.
+  symbols.resize(view.getSizes().getValue().getNumSymbols());
   return llvm::map_to_vector(
       view.getSizes().getValue().getResults(),
       [&](AffineExpr size) { return IndexExpr::evaluate(size, {}, symbols); });
@@ -212,10 +221,7 @@ Access IndexAnalysis::getAccess(Value memory, ValueRange origin,
   access.origin.resize(tileShape.size());
   access.viewSizes = getSizes(memory);
 
-  IndexExpr rootBytes = getElementBytes(memory.getType());
-  for (const IndexExpr &size : getSizes(access.root))
-    rootBytes = rootBytes * size;
-  access.rootBytes = rootBytes.getRange().max;
+  access.rootElements = llvm::product_of(getSizes(access.root), IndexExpr(1));
 
   // Simplifying on whole coordinates first finds the dimensions that merge.
   SmallVector<IndexExpr> coordinates;
@@ -239,9 +245,11 @@ Access IndexAnalysis::getAccess(Value memory, ValueRange origin,
   IndexExpr offset;
   auto shared = dyn_cast<SharedType>(memory.getType());
   if (shared && shared.getSwizzle()) {
-    IndexExpr position =
-        toIndex<IndexExpr>(shared.getSwizzle().getRows(), coordinates[0]);
-    offset = getSwizzledOffset(shared, position.recombine(), coordinates[1]);
+    unsigned minor = shared.getSwizzle().getMinorDim();
+    IndexExpr position = toIndex<IndexExpr>(shared.getSwizzle().getRows(),
+                                            coordinates[1 - minor]);
+    offset =
+        getSwizzledOffset(shared, position.recombine(), coordinates[minor]);
   } else {
     for (auto [coordinate, size] :
          llvm::zip_equal(coordinates, getSizes(memory)))

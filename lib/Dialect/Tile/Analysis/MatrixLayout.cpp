@@ -10,12 +10,11 @@ using namespace ingot::tile;
 
 FailureOr<MatrixPlan> MatrixPlan::get(ContractOp op, const Chip &chip) {
   SharedType lhs = op.getLhs().getType();
-  MatrixPlan plan = {chip.getInstruction(lhs.getElementType()),
-                     lhs.getDimSize(0), op.getType().getDimSize(1),
-                     lhs.getDimSize(1)};
+  MatrixPlan plan = {chip.getInstruction(op.getFactorType()), lhs.getDimSize(0),
+                     op.getType().getDimSize(1), lhs.getDimSize(1)};
   if (!plan.instruction)
     return op.emitOpError()
-           << chip.name << " cannot contract " << lhs.getElementType();
+           << chip.name << " cannot contract " << op.getFactorType();
 
   int64_t waves = getWaveCount(op);
   std::optional<ArrayRef<int64_t>> wanted = op.getWaves();
@@ -44,8 +43,8 @@ std::string MatrixPlan::findProblem() const {
   if (rowWaves % instruction->waves != 0)
     return llvm::formatv("the waves along m must be a multiple of {0}",
                          instruction->waves);
-  // Each thread must be able to read at least one whole chunk of f32.
-  int64_t depthStep = std::max<int64_t>(instruction->depth, 4);
+  int64_t depthStep =
+      std::max(instruction->depth, chunkBytes / instruction->getElementBytes());
   for (auto [name, size, step] :
        {std::tuple('m', rows, instruction->rows * rowWaves),
         std::tuple('n', columns, instruction->columns * columnWaves),
@@ -104,6 +103,8 @@ LayoutAttr MatrixPlan::getResultLayout(SwizzleAttr lhs, SwizzleAttr rhs) const {
                                   getWaveDigits()};
   for (Digits &digits : parts) {
     for (auto [dim, operand] : llvm::enumerate(std::array{lhs, rhs})) {
+      if (operand.getTransposed())
+        continue;
       FailureOr<Digits> renumbered = compose(digits, dim, operand.getRows());
       if (failed(renumbered))
         return {};
@@ -113,25 +114,44 @@ LayoutAttr MatrixPlan::getResultLayout(SwizzleAttr lhs, SwizzleAttr rhs) const {
   return LayoutAttr::get(lhs.getContext(), parts[0], parts[1], parts[2]);
 }
 
+/// One cache line of a row, and the widest swizzle that Hopper's unit reads.
+static constexpr int64_t maxPanelBytes = 128;
+
+static SwizzleAttr getSwizzle(SharedType type, ArrayRef<Digit> rows,
+                              int64_t length, bool isTransposed,
+                              const Chip &chip) {
+  int64_t elementBytes = getElementBytes(type);
+  return SwizzleAttr::get(type.getContext(), rows,
+                          std::gcd(length, maxPanelBytes / elementBytes),
+                          chip.bankPeriodBytes / elementBytes, isTransposed);
+}
+
 SwizzleAttr ingot::tile::getOperandSwizzle(SharedType type,
                                            ArrayRef<Digit> rows,
                                            const Chip &chip) {
-  // One cache line of a row, and the widest swizzle that Hopper's unit reads.
-  constexpr int64_t maxPanelBytes = 128;
-  int64_t elementBytes = getElementBytes(type);
-  return SwizzleAttr::get(
-      type.getContext(), rows,
-      std::gcd(type.getShape().back(), maxPanelBytes / elementBytes),
-      chip.bankPeriodBytes / elementBytes);
+  return getSwizzle(type, rows, type.getShape().back(), false, chip);
 }
 
-bool ingot::tile::canCopyAsync(const Access &operand, const Chip &chip) {
-  if (chip.asyncCopies.minBytes == 0 || operand.getTileShape().size() != 2)
-    return false;
-  int64_t width = operand.getVectorWidth(1);
-  return width * getElementBytes(operand.getRoot().getType()) >=
-             chip.asyncCopies.minBytes &&
-         operand.getRootBytes() <= chip.asyncCopies.maxSourceBytes &&
-         llvm::product_of(operand.getTileShape()) % (width * chip.waveSize) ==
-             0;
+SwizzleAttr ingot::tile::getTransposedSwizzle(SharedType type, int64_t rowsRead,
+                                              const Chip &chip) {
+  return getSwizzle(type, Digit{0, type.getShape().back(), 1}, rowsRead, true,
+                    chip);
+}
+
+std::optional<unsigned> ingot::tile::findAsyncCopyDim(const Access &operand,
+                                                      const Chip &chip) {
+  const AsyncCopies &copies = chip.asyncCopies;
+  if (copies.minBytes == 0 || operand.getTileShape().size() != 2 ||
+      operand.getRootBytes() > copies.maxSourceBytes)
+    return std::nullopt;
+  int64_t elementBytes = getElementBytes(operand.getRoot().getType());
+  unsigned dim = 1;
+  if (elementBytes == copies.transposedElementBytes &&
+      operand.getVectorWidth(0) > operand.getVectorWidth(1))
+    dim = 0;
+  int64_t width = operand.getVectorWidth(dim);
+  if (width * elementBytes < copies.minBytes ||
+      llvm::product_of(operand.getTileShape()) % (width * chip.waveSize) != 0)
+    return std::nullopt;
+  return dim;
 }

@@ -59,6 +59,8 @@ static void printDigits(AsmPrinter &printer, ArrayRef<Digit> digits) {
   printer << ']';
 }
 
+#include "ingot/Dialect/Tile/IR/TileEnums.cpp.inc"
+
 #define GET_ATTRDEF_CLASSES
 #include "ingot/Dialect/Tile/IR/TileAttrs.cpp.inc"
 
@@ -134,11 +136,15 @@ LogicalResult SharedType::verify(function_ref<InFlightDiagnostic()> emitError,
     return success();
   int64_t panel = swizzle.getPanel();
   int64_t chunk = chunkBytes * 8 / elementType.getIntOrFloatBitWidth();
-  if (shape.size() < 2 || panel < chunk || !llvm::isPowerOf2_64(panel) ||
-      shape.back() % panel != 0 || swizzle.getPeriod() < panel ||
+  if (shape.size() < 2)
+    return emitError() << "only a matrix can be swizzled";
+  int64_t columns = shape.take_back(2)[swizzle.getMinorDim()];
+  int64_t rows = shape.take_back(2)[1 - swizzle.getMinorDim()];
+  if (panel < chunk || !llvm::isPowerOf2_64(panel) || columns % panel != 0 ||
+      swizzle.getPeriod() < panel ||
       !llvm::isPowerOf2_64(swizzle.getPeriod()) ||
-      countIndices(swizzle.getRows()) != shape.end()[-2] ||
-      !coversShape(swizzle.getRows(), shape.end()[-2]))
+      countIndices(swizzle.getRows()) != rows ||
+      !coversShape(swizzle.getRows(), rows))
     return emitError() << "the swizzle does not fit the last two dimensions";
   return success();
 }
@@ -215,10 +221,13 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
       {getWavesAttrHelper().getName(), getStagesAttrHelper().getName(),
        getResidentWorkgroupsAttrHelper().getName()},
       attr.getName());
+  int64_t maxCount =
+      attr.getName() == getStagesAttrHelper().getName() ? 4096 : 32;
   auto value = dyn_cast<IntegerAttr>(attr.getValue());
   if (isCount && (!value || !value.getType().isSignlessInteger() ||
-                  value.getInt() < 1 || value.getInt() > 32))
-    return op->emitError() << attr.getName() << " must be from 1 to 32";
+                  value.getInt() < 1 || value.getInt() > maxCount))
+    return op->emitError() << attr.getName() << " must be from 1 to "
+                           << maxCount;
   return success();
 }
 

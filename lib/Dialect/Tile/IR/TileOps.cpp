@@ -20,10 +20,23 @@ Value ingot::tile::getRootMemory(Value memory) {
   return memory;
 }
 
-std::optional<int64_t> ingot::tile::getSharedOffset(Value root) {
-  if (auto stage = root.getDefiningOp<StageOp>())
-    return stage.getOffset();
-  return root.getDefiningOp<RingOp>().getOffset();
+int64_t ingot::tile::getSharedBytes(Operation *op) {
+  if (!isa<StageOp, RingOp, ReduceOp>(op))
+    return 0;
+  auto type = cast<ShapedType>(op->getResult(0).getType());
+  int64_t bytes = type.getNumElements() * getElementBytes(type);
+  auto reduce = dyn_cast<ReduceOp>(op);
+  if (!reduce)
+    return bytes;
+  int64_t waves = reduce.countWavesInLine();
+  return waves == 1 ? 0
+                    : bytes / type.getDimSize(reduce.getDim()) * waves *
+                          op->getNumResults();
+}
+
+std::optional<int64_t> ingot::tile::getSharedOffset(Operation *op) {
+  auto offset = op->getAttrOfType<IntegerAttr>("offset");
+  return offset ? std::optional(offset.getInt()) : std::nullopt;
 }
 
 LogicalResult ingot::tile::verifyTileProgram(Operation *kernel) {
@@ -61,6 +74,13 @@ LogicalResult ingot::tile::verifyTileProgram(Operation *kernel) {
   return failure(result.wasInterrupted());
 }
 
+/// Kernels see unsigned integers and 8-bit floats as plain bytes.
+static bool isStorageFor(Type stored, Type element) {
+  return stored == element ||
+         (stored.isSignlessInteger(8) && element.isIntOrFloat() &&
+          element.getIntOrFloatBitWidth() == 8);
+}
+
 LogicalResult LaunchOp::verify() {
   if (getGrid().getNumDims() != 0 || getGrid().getNumResults() != 3)
     return emitOpError("grid must map the size symbols to three counts");
@@ -91,13 +111,26 @@ LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
     auto tensor = cast<RankedTensorType>(type);
     auto view = dyn_cast<ViewType>(arguments[index]);
     if (!view || view.getShape() != tensor.getShape() ||
-        view.getElementType() != tensor.getElementType() ||
+        !isStorageFor(view.getElementType(), tensor.getElementType()) ||
         Attribute(view.getSizes()) != tensor.getEncoding())
       return emitOpError() << "kernel argument " << index << " is "
                            << arguments[index] << ", expected a view of "
                            << tensor;
   }
   return success();
+}
+
+static LogicalResult verifySizes(Operation *op, ViewType type,
+                                 ValueRange symbols) {
+  if (type.getSizes() &&
+      type.getSizes().getValue().getNumSymbols() != symbols.size())
+    return op->emitOpError() << "result's sizes must be written over the op's "
+                             << symbols.size() << " symbols";
+  return success();
+}
+
+LogicalResult DomainOp::verify() {
+  return verifySizes(*this, getType(), getSymbols());
 }
 
 LogicalResult ViewOp::verify() {
@@ -109,11 +142,14 @@ LogicalResult ViewOp::verify() {
                          << getSource().getType().getRank();
   if (map.getNumSymbols() != getSymbols().size())
     return emitOpError() << "map needs " << map.getNumSymbols() << " symbols";
-  return success();
+  return verifySizes(*this, getType(), getSymbols());
 }
 
-static LogicalResult verifyOrigin(Operation *op, ShapedType memory,
+static LogicalResult verifyOrigin(Operation *op, TypedValue<ShapedType> value,
                                   ValueRange origin) {
+  if (!isa<InBoundsOp>(op) && getRootMemory(value).getDefiningOp<DomainOp>())
+    return op->emitOpError("cannot access a tile.domain");
+  ShapedType memory = value.getType();
   if (static_cast<int64_t>(origin.size()) != memory.getRank())
     return op->emitOpError() << "origin has " << origin.size()
                              << " coordinates, expected " << memory.getRank();
@@ -121,26 +157,29 @@ static LogicalResult verifyOrigin(Operation *op, ShapedType memory,
 }
 
 LogicalResult LoadOp::verify() {
-  return verifyOrigin(*this, getSource().getType(), getOrigin());
+  return verifyOrigin(*this, cast<TypedValue<ShapedType>>(getSource()),
+                      getOrigin());
 }
 
 LogicalResult InBoundsOp::verify() {
   if (!getType().getElementType().isInteger(1))
     return emitOpError("result must be a tile of i1");
-  return verifyOrigin(*this, getSource().getType(), getOrigin());
+  return verifyOrigin(*this, cast<TypedValue<ShapedType>>(getSource()),
+                      getOrigin());
 }
 
 LogicalResult StoreOp::verify() {
   if (getRootMemory(getTarget()).getDefiningOp<StageOp>())
     return emitOpError("cannot write to a staged tile");
-  return verifyOrigin(*this, getTarget().getType(), getOrigin());
+  return verifyOrigin(*this, getTarget(), getOrigin());
 }
 
 LogicalResult CopyAsyncOp::verify() {
   if (isa<SharedType>(getRootMemory(getSource()).getType()) ||
       !getTarget().getDefiningOp<SlotOp>())
     return emitOpError("must copy from global memory to a slot of a ring");
-  return verifyOrigin(*this, getSource().getType(), getOrigin());
+  return verifyOrigin(*this, cast<TypedValue<ShapedType>>(getSource()),
+                      getOrigin());
 }
 
 LogicalResult SlotOp::verify() {
@@ -166,15 +205,46 @@ LogicalResult MapOp::verifyRegions() {
   return success();
 }
 
+LogicalResult ReduceOp::verify() {
+  if (getInputs().empty())
+    return emitOpError("needs a tile");
+  auto first = cast<RankedTensorType>(getInputs().front().getType());
+  if (getDim() >= first.getRank())
+    return emitOpError() << "tiles have no dimension " << getDim();
+  for (Type input : getInputs().getTypes()) {
+    Type element = getElementTypeOrSelf(input);
+    if (input != first.clone(element))
+      return emitOpError("tiles must have one shape and layout");
+    if (!element.isF32() &&
+        !(element.isInteger(32) && getCombiner() == Combiner::Sum))
+      return emitOpError() << "cannot combine " << element;
+  }
+  return success();
+}
+
+int64_t ReduceOp::countWavesInLine() {
+  int64_t count = 1;
+  if (LayoutAttr layout = getLayout(getInputs().front()))
+    for (const Digit &digit : layout.getWaves())
+      if (digit.dim == getDim() && digit.stride != 0)
+        count *= digit.size;
+  return count;
+}
+
 LogicalResult ContractOp::verify() {
   SharedType lhs = getLhs().getType(), rhs = getRhs().getType();
   if (lhs.getRank() != 2 || rhs.getRank() != 2 ||
       lhs.getDimSize(1) != rhs.getDimSize(1))
     return emitOpError("operands must be matrices with rows of equal length");
   int64_t shape[] = {lhs.getDimSize(0), rhs.getDimSize(0)};
+  if (getAs() && (!lhs.getElementType().isInteger(8) || !getAs()->isFloat(8)))
+    return emitOpError("only i8 operands can stand for an 8-bit float type");
+  Builder builder(getContext());
+  Type sum = getFactorType().isInteger() ? builder.getI32Type()
+                                         : Type(builder.getF32Type());
   if (!llvm::equal(getType().getShape(), shape) ||
-      !getType().getElementType().isF32())
-    return emitOpError() << "accumulator must be " << shape[0] << "x"
-                         << shape[1] << "xf32";
+      getType().getElementType() != sum)
+    return emitOpError() << "accumulator must be "
+                         << RankedTensorType::get(shape, sum);
   return success();
 }

@@ -60,18 +60,19 @@ struct AllocateSharedPass
     SmallVector<Buffer> live; // Ordered by offset.
     int64_t total = 0;
     kernel.walk([&](Operation *op) {
-      if (!isa<StageOp, RingOp>(op))
+      int64_t bytes = getSharedBytes(op), offset = 0;
+      if (bytes == 0)
         return;
       llvm::erase_if(live,
                      [&](Buffer buffer) { return !isLiveAt(buffer, op); });
-      auto type = cast<SharedType>(op->getResult(0).getType());
-      int64_t bytes = getSharedBytes(type), offset = 0;
+      auto type = dyn_cast<SharedType>(op->getResult(0).getType());
       auto *next = live.begin();
       for (; next != live.end() && offset + bytes > next->begin; ++next)
-        offset = llvm::alignTo(next->end, type.getSwizzle() ? swizzleAlignment
-                                                            : chunkBytes);
-      live.insert(next,
-                  {offset, offset + bytes, findLastUse(op->getResult(0), op)});
+        offset = llvm::alignTo(next->end, type && type.getSwizzle()
+                                              ? swizzleAlignment
+                                              : chunkBytes);
+      live.insert(next, {offset, offset + bytes,
+                         type ? findLastUse(op->getResult(0), op) : op});
       op->setAttr("offset", builder.getI64IntegerAttr(offset));
       total = std::max(total, offset + bytes);
     });

@@ -41,7 +41,8 @@ private:
   void findGroups();
   FailureOr<LayoutAttr> chooseMatrixLayout(const Group &group);
   LayoutAttr chooseCoalescedLayout(const Group &group);
-  SwizzleAttr swizzleOperand(Value operand, ArrayRef<Digit> rows);
+  SwizzleAttr swizzleOperand(Value operand, ArrayRef<Digit> rows,
+                             int64_t rowsRead);
 
   gpu::GPUFuncOp kernel;
   const Chip &chip;
@@ -49,6 +50,8 @@ private:
   llvm::MapVector<Value, Group> groups;
   /// How many operands of contractions each stage or ring is.
   DenseMap<Value, int> operandUses;
+  /// The rings whose copies run along the rows.
+  DenseSet<Value> transposed;
 };
 
 } // namespace
@@ -75,10 +78,9 @@ void LayoutAssigner::findGroups() {
       for (OpResult result : branch.getResults())
         unite({result, branch.thenYield().getOperand(result.getResultNumber()),
                branch.elseYield().getOperand(result.getResultNumber())});
-    } else if (op->getNumResults() == 1) {
-      SmallVector<Value> values(op->getOperands());
-      values.push_back(op->getResult(0));
-      unite(values);
+    } else {
+      unite(llvm::to_vector(
+          llvm::concat<Value>(op->getOperands(), op->getResults())));
     }
   });
 
@@ -104,6 +106,12 @@ void LayoutAssigner::findGroups() {
       [&](LoadOp op) { addAccess(op, op.getSource(), op.getOrigin()); });
   kernel.walk(
       [&](StageOp op) { getGroup(op.getTile()).sharedTargets.push_back(op); });
+  kernel.walk([&](CopyAsyncOp op) {
+    Access access = indices.getAccess(op.getSource(), op.getOrigin(),
+                                      op.getTarget().getType().getShape());
+    if (findAsyncCopyDim(access, chip) == 0u)
+      transposed.insert(getRootMemory(op.getTarget()));
+  });
   kernel.walk([&](ContractOp op) {
     getGroup(op).contractions.push_back(op);
     ++operandUses[getRootMemory(op.getLhs())];
@@ -112,13 +120,15 @@ void LayoutAssigner::findGroups() {
 }
 
 /// Gives the memory behind `operand` a swizzle, unless it has one.
-SwizzleAttr LayoutAssigner::swizzleOperand(Value operand,
-                                           ArrayRef<Digit> rows) {
+SwizzleAttr LayoutAssigner::swizzleOperand(Value operand, ArrayRef<Digit> rows,
+                                           int64_t rowsRead) {
   Value root = getRootMemory(operand);
   auto type = cast<SharedType>(root.getType());
   if (type.getSwizzle())
     return type.getSwizzle();
-  SwizzleAttr swizzle = getOperandSwizzle(type, rows, chip);
+  SwizzleAttr swizzle = transposed.contains(root)
+                            ? getTransposedSwizzle(type, rowsRead, chip)
+                            : getOperandSwizzle(type, rows, chip);
   root.setType(SharedType::get(type.getContext(), type.getShape(),
                                type.getElementType(), swizzle));
   for (Operation *user : root.getUsers())
@@ -143,14 +153,23 @@ FailureOr<LayoutAttr> LayoutAssigner::chooseMatrixLayout(const Group &group) {
     FailureOr<MatrixPlan> plan = MatrixPlan::get(op, chip);
     if (failed(plan))
       return failure();
-    SwizzleAttr lhs = swizzleOperand(op.getLhs(), Digit{0, plan->rows, 1});
-    SwizzleAttr rhs = swizzleOperand(op.getRhs(), plan->getColumnOrder(run));
+    auto [lhsRead, rhsRead] = plan->getRowsRead();
+    SwizzleAttr lhs =
+        swizzleOperand(op.getLhs(), Digit{0, plan->rows, 1}, lhsRead);
+    SwizzleAttr rhs =
+        swizzleOperand(op.getRhs(), plan->getColumnOrder(run), rhsRead);
     LayoutAttr layout = plan->getResultLayout(lhs, rhs);
     if (!layout || (common && layout != common))
       return op.emitOpError("result meets a tile of another layout; pass one "
                             "of them through tile.stage");
     common = layout;
   }
+
+  // Each thread writes a column of short pieces, which would meet in one bank.
+  for (Value target : group.sharedTargets)
+    if (!operandUses.contains(target) && target.getDefiningOp<StageOp>() &&
+        group.getType().getDimSize(1) % getChunkElements(target.getType()) == 0)
+      swizzleOperand(target, Digit{0, group.getType().getDimSize(0), 1}, 0);
   return common;
 }
 
@@ -191,6 +210,7 @@ LayoutAttr LayoutAssigner::chooseCoalescedLayout(const Group &group) {
 
   DigitAllocator allocator(type.getShape());
   Digits registers, lanes, waveDigits;
+  int64_t lanesLeft = chip.waveSize;
   const Value *operand = llvm::find_if(group.sharedTargets, [&](Value target) {
     return operandUses.contains(target);
   });
@@ -209,8 +229,21 @@ LayoutAttr LayoutAssigner::chooseCoalescedLayout(const Group &group) {
       width = 1;
     }
   }
-  allocator.take(registers, order.front(), std::min(width, budget));
-  allocator.spread(lanes, order, chip.waveSize);
+  budget /= allocator.take(registers, order.front(), std::min(width, budget));
+  for (const Access &other : group.globalAccesses) {
+    unsigned across = getMemoryOrder(&other, rank).front();
+    if (rank != 2 || countMovingDims(other) != 2 || across == order.front() ||
+        !group.sharedTargets.empty())
+      continue;
+    // A transposition. Each thread turns a block over in its registers, and the
+    // lanes form a block too, so that both sides move whole sectors.
+    allocator.take(registers, across,
+                   std::min(other.getVectorWidth(across), budget));
+    lanesLeft /= allocator.take(lanes, order.front(), 8);
+    order = {across, order.front()};
+    break;
+  }
+  allocator.spread(lanes, order, lanesLeft);
   allocator.spread(waveDigits, order, waves);
   allocator.takeRest(registers, order);
   return LayoutAttr::get(kernel.getContext(), registers, lanes, waveDigits);

@@ -12,16 +12,16 @@ namespace ingot::tile {
 using namespace mlir;
 using namespace ingot::tile;
 
-/// A stage or ring, and whether the access writes it.
-using SharedAccess = std::pair<Value, unsigned>;
+/// The op that claimed some shared memory, and whether the access writes it.
+using SharedAccess = std::pair<Operation *, unsigned>;
 
 /// The accesses that some wave may have made since the last barrier.
 using PendingAccesses = llvm::SmallSetVector<SharedAccess, 8>;
 
 static SmallVector<SharedAccess> getSharedAccesses(Operation *op) {
-  // Claiming space for a ring counts as writing all of it.
-  if (isa<StageOp, RingOp>(op))
-    return {{op->getResult(0), true}};
+  // Claiming space counts as writing all of it.
+  if (getSharedBytes(op) > 0)
+    return {{op, true}};
   SmallVector<SharedAccess> accesses;
   SmallVector<MemoryEffects::EffectInstance> effects;
   if (auto interface = dyn_cast<MemoryEffectOpInterface>(op))
@@ -30,23 +30,23 @@ static SmallVector<SharedAccess> getSharedAccesses(Operation *op) {
     if (effect.getValue())
       if (Value root = getRootMemory(effect.getValue());
           isa<SharedType>(root.getType()))
-        accesses.push_back(
-            {root, isa<MemoryEffects::Write>(effect.getEffect())});
+        accesses.push_back({root.getDefiningOp(),
+                            isa<MemoryEffects::Write>(effect.getEffect())});
   return accesses;
 }
 
-static bool overlap(Value a, Value b) {
+static bool overlap(Operation *a, Operation *b) {
   std::optional<int64_t> first = getSharedOffset(a),
                          second = getSharedOffset(b);
   if (!first || !second)
     return a == b;
-  return *first < *second + getSharedBytes(b.getType()) &&
-         *second < *first + getSharedBytes(a.getType());
+  return *first < *second + getSharedBytes(b) &&
+         *second < *first + getSharedBytes(a);
 }
 
 static bool conflict(Operation *op, SharedAccess access, SharedAccess earlier) {
   bool withinRing = access.first == earlier.first && !isa<RingOp>(op) &&
-                    access.first.getDefiningOp<RingOp>();
+                    isa<RingOp>(access.first);
   return (access.second || earlier.second) && !withinRing &&
          overlap(access.first, earlier.first);
 }

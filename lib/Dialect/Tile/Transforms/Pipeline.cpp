@@ -114,7 +114,7 @@ bool LoopPipeliner::canCopyAsync(StageOp stage) {
   RankedTensorType type = load.getType();
   Access access =
       indices.getAccess(load.getSource(), load.getOrigin(), type.getShape());
-  return tile::canCopyAsync(access, chip);
+  return findAsyncCopyDim(access, chip).has_value();
 }
 
 /// Returns the loop's contraction if nothing in the loop needs it to finish.
@@ -125,7 +125,7 @@ ContractOp LoopPipeliner::findAsyncContraction() {
     return nullptr;
   ContractOp op = all.front();
   const MatrixInstruction *instruction =
-      chip.getInstruction(op.getLhs().getType().getElementType());
+      chip.getInstruction(op.getFactorType());
   auto carried = dyn_cast<BlockArgument>(op.getAccumulator());
   OpOperand *yielded =
       carried ? loop.getTiedLoopYieldedValue(carried) : nullptr;

@@ -128,7 +128,8 @@ def Ingot_ScheduleAttr : Ingot_Attr<"Schedule", "schedule"> {
     Ingot_ScheduleField<"reduction length of one step">:$tile_k,
     Ingot_ScheduleField<"waves along the rows">:$waves_m,
     Ingot_ScheduleField<"waves along the columns">:$waves_n,
-    Ingot_ScheduleField<"steps in flight in the pipeline">:$stages);
+    Ingot_ScheduleField<"steps in flight in the pipeline">:$stages,
+    Ingot_ScheduleField<"workgroups that share a tile's reduction, whose sums a second kernel adds">:$split_k);
   let assemblyFormat = "`<` struct(params) `>`";
 }
 

@@ -41,8 +41,12 @@ public:
 
   llvm::ArrayRef<int64_t> getTileShape() const { return tileShape; }
 
+  const IndexExpr &getRootElements() const { return rootElements; }
+
   /// Returns the greatest size that the root can have.
-  int64_t getRootBytes() const { return rootBytes; }
+  int64_t getRootBytes() const {
+    return (rootElements * getElementBytes(root.getType())).getRange().max;
+  }
 
   /// Locates an element of the tile. Bounds that always hold are left out.
   ElementAddress locate(llvm::ArrayRef<IndexExpr> coordinates) const;
@@ -60,7 +64,7 @@ private:
 
   IndexContext *context;
   mlir::Value root;
-  int64_t rootBytes;
+  IndexExpr rootElements;
   llvm::SmallVector<int64_t> tileShape;
   llvm::SmallVector<IndexExpr> origin, viewSizes;
   /// `address` is written in `variables`, which range over the view.
@@ -106,8 +110,8 @@ private:
   llvm::DenseMap<mlir::Operation *, const Atom *> counters;
 };
 
-/// Returns the offset of column `column` of the row stored at `position` in a
-/// swizzled matrix.
+/// Returns the offset of element `column` of the row that a swizzled matrix
+/// stores at `position`.
 IndexExpr getSwizzledOffset(SharedType type, const IndexExpr &position,
                             const IndexExpr &column);
 

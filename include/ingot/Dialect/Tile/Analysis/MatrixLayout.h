@@ -30,6 +30,11 @@ struct MatrixPlan {
     return columns / columnWaves / instruction->columns;
   }
 
+  /// Returns how many rows of each operand one asynchronous instruction reads.
+  std::array<int64_t, 2> getRowsRead() const {
+    return {instruction->rows * instruction->waves, columns / columnWaves};
+  }
+
   /// Returns the first operand positions that each wave works on.
   Digits getWaveDigits() const;
 
@@ -47,9 +52,16 @@ struct MatrixPlan {
 SwizzleAttr getOperandSwizzle(SharedType type, llvm::ArrayRef<Digit> rows,
                               const Chip &chip);
 
-/// Returns whether `chip` can copy an operand's tile to shared memory without
-/// going through registers.
-bool canCopyAsync(const Access &operand, const Chip &chip);
+/// Returns the swizzle of an operand that is stored transposed, and of which an
+/// instruction reads `rowsRead` rows.
+SwizzleAttr getTransposedSwizzle(SharedType type, int64_t rowsRead,
+                                 const Chip &chip);
+
+/// Returns the dimension along which `chip` can copy an operand's tile to
+/// shared memory without going through registers. Along 0, it is stored
+/// transposed.
+std::optional<unsigned> findAsyncCopyDim(const Access &operand,
+                                         const Chip &chip);
 
 } // namespace ingot::tile
 

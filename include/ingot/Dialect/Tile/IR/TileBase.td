@@ -5,6 +5,7 @@
 
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/BuiltinTypeInterfaces.td"
+include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
 
 def Tile_Dialect : Dialect {
@@ -26,6 +27,7 @@ def Tile_Dialect : Dialect {
     | `tile.waves` | kernel | Waves in the workgroup. Required. |
     | `tile.resident_workgroups` | kernel | Workgroups whose registers should fit a compute unit together. |
     | `tile.shared_bytes` | kernel | Shared memory in use, set by `tile-allocate-shared`. |
+    | `tile.schedule` | kernel | The schedule that it was tiled with, for the reader. |
     | `tile.range` | size argument | Its least and greatest value. |
     | `tile.stages` | `scf.for` | Asks `tile-pipeline` for this many buffers for each staged tile. |
   }];
@@ -70,16 +72,28 @@ def Tile_SwizzleAttr : AttrDef<Tile_Dialect, "Swizzle"> {
     A panel holds its rows in the order `rows`, which maps a position to the row
     found there. Within a row, the index of each 16-byte chunk is XORed with the
     row's offset divided by `period` elements, so that a column of chunks
-    spreads over all banks.
+    spreads over all banks. A `transposed` matrix is stored as its transpose
+    would be.
 
     ```mlir
     #tile.swizzle<rows [d0:128*1], panel 64, period 64>
     ```
   }];
-  let parameters = (ins Tile_Digits:$rows, "int64_t":$panel, "int64_t":$period);
+  let parameters = (ins Tile_Digits:$rows, "int64_t":$panel, "int64_t":$period,
+                        DefaultValuedParameter<"bool", "false">:$transposed);
   let assemblyFormat = [{
-    `<` `rows` custom<Digits>($rows) `,` `panel` $panel `,` `period` $period `>`
+    `<` `rows` custom<Digits>($rows) `,` `panel` $panel `,` `period` $period
+    (`,` `transposed` $transposed^)? `>`
   }];
+  let extraClassDeclaration = [{
+    /// Returns the dimension of the matrix that runs along a stored row.
+    unsigned getMinorDim() const { return getTransposed() ? 0 : 1; }
+  }];
+}
+
+def Tile_Combiner : I32EnumAttr<"Combiner", "how values are combined", [
+    I32EnumAttrCase<"Sum", 0, "sum">, I32EnumAttrCase<"Max", 1, "max">]> {
+  let cppNamespace = "::ingot::tile";
 }
 
 class Tile_MemoryType<string name, string typeMnemonic>
@@ -103,7 +117,8 @@ def Tile_ViewType : Tile_MemoryType<"View", "view"> {
   let description = [{
     An array that reads as zero outside its shape and ignores writes there. A
     kernel argument is dense, row-major and 16-byte aligned. A shape with a `?`
-    is spelled out over the kernel's size arguments:
+    is spelled out over the symbols of the op that makes the view, or over the
+    kernel's size arguments:
 
     ```mlir
     !tile.view<?x64xf16, affine_map<()[s0] -> (s0 * 49, 64)>>

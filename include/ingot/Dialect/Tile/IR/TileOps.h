@@ -14,6 +14,8 @@
 
 #include "ingot/Dialect/Tile/IR/TileDialect.h.inc"
 
+#include "ingot/Dialect/Tile/IR/TileEnums.h.inc"
+
 #define GET_ATTRDEF_CLASSES
 #include "ingot/Dialect/Tile/IR/TileAttrs.h.inc"
 
@@ -46,13 +48,11 @@ inline int64_t getChunkElements(mlir::Type shaped) {
   return chunkBytes / getElementBytes(shaped);
 }
 
-inline int64_t getSharedBytes(mlir::Type shared) {
-  return llvm::cast<SharedType>(shared).getNumElements() *
-         getElementBytes(shared);
-}
+/// Returns how much shared memory `op` claims: a stage, a ring or a reduction.
+int64_t getSharedBytes(mlir::Operation *op);
 
-/// Returns where a stage or ring starts in shared memory, once it is placed.
-std::optional<int64_t> getSharedOffset(mlir::Value root);
+/// Returns where that memory starts, once it is placed.
+std::optional<int64_t> getSharedOffset(mlir::Operation *op);
 
 /// Follows views and slots to the kernel argument, stage or ring behind them.
 mlir::Value getRootMemory(mlir::Value memory);

@@ -61,18 +61,34 @@ def Tile_ViewOp : Tile_Op<"view", [Pure, AllElementTypesMatch<["source", "result
   let hasVerifier = 1;
 }
 
+def Tile_DomainOp : Tile_Op<"domain", [Pure]> {
+  let summary = "A shape with no memory behind it";
+  let description = [{
+    It can be viewed and asked `tile.in_bounds`, but not accessed.
+  }];
+  let arguments = (ins Variadic<Index>:$symbols);
+  let results = (outs Tile_ViewType:$result);
+  let assemblyFormat = "(`[` $symbols^ `]`)? attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
+}
+
 def Tile_LoadOp : Tile_Op<"load", [AllRanksMatch<["source", "result"]>,
                                    AllElementTypesMatch<["source", "result"]>]> {
   let summary = "Reads the tile that starts at an origin";
   let description = [{
+    A `widened` load promises that the kernel does not write the memory. It
+    reads the whole aligned chunk around each element, once for all such loads
+    in its block, which pays when they need neighbouring elements.
+
     ```mlir
     %t = tile.load %a[%m, %k] : !tile.view<100x192xf16> -> tensor<64x32xf16>
     ```
   }];
   let arguments = (ins Arg<Tile_Memory, "", [MemRead]>:$source,
-                       Variadic<Index>:$origin);
+                       Variadic<Index>:$origin, UnitAttr:$widened);
   let results = (outs Tile_Tile:$result);
   let assemblyFormat = [{
+    (`widened` $widened^)?
     $source `[` $origin `]` attr-dict `:` type($source) `->` type($result)
   }];
   let hasVerifier = 1;
@@ -143,6 +159,33 @@ def Tile_YieldOp : Tile_Op<"yield", [Pure, Terminator, HasParent<"MapOp">]> {
   let assemblyFormat = "$value attr-dict `:` type($value)";
 }
 
+def Tile_ReduceOp : Tile_Op<"reduce", [
+    RangedTypesMatchWith<"results have the inputs' types", "inputs", "results",
+                         "llvm::make_range($_self.begin(), $_self.end())">]> {
+  let summary = "Combines the elements of tiles along a dimension";
+  let description = [{
+    Every element of a result is the total of its line, so the shape and the
+    layout stay. The order of the additions is fixed. `max` propagates NaN. Waves
+    exchange their parts through shared memory, at `offset`.
+
+    ```mlir
+    %sums, %squares = tile.reduce sum %a, %b along 0
+        : tensor<32x64xf32>, tensor<32x64xf32>
+    ```
+  }];
+  let arguments = (ins Tile_Combiner:$combiner, Variadic<Tile_Tile>:$inputs,
+                       I32Attr:$dim, OptionalAttr<I64Attr>:$offset);
+  let results = (outs Variadic<Tile_Tile>:$results);
+  let assemblyFormat = [{
+    $combiner $inputs `along` $dim (`at` $offset^)? attr-dict `:` type($inputs)
+  }];
+  let extraClassDeclaration = [{
+    /// Returns how many waves hold a part of each line.
+    int64_t countWavesInLine();
+  }];
+  let hasVerifier = 1;
+}
+
 def Tile_StageOp : Tile_Op<"stage", [AllShapesMatch<["tile", "result"]>,
                                      AllElementTypesMatch<["tile", "result"]>]> {
   let summary = "Puts a tile in shared memory";
@@ -162,7 +205,8 @@ def Tile_ContractOp : Tile_Op<"contract", [AllTypesMatch<["accumulator", "result
   let summary = "Adds a matrix product to a tile";
   let description = [{
     `result[m, n] = accumulator[m, n] + sum over k of lhs[m, k] * rhs[n, k]`, in
-    f32. `waves` may say how many waves share the rows and the columns.
+    f32, or in i32 for i8. `waves` may say how many waves share the rows and the
+    columns. `as` names the 8-bit float type that i8 operands stand for.
 
     An `async` contraction may still be reading its operands when the op ends.
     Its result may only go to `tile.await_contract` or to the next contraction.
@@ -178,12 +222,18 @@ def Tile_ContractOp : Tile_Op<"contract", [AllTypesMatch<["accumulator", "result
                        OptionalAttr<ConfinedAttr<DenseI64ArrayAttr, [
                          DenseArrayCount<2>,
                          DenseArrayStrictlyPositive<DenseI64ArrayAttr>]>>:$waves,
-                       UnitAttr:$async);
+                       OptionalAttr<TypeAttr>:$as, UnitAttr:$async);
   let results = (outs Tile_Tile:$result);
   let assemblyFormat = [{
     (`async` $async^)? $lhs `,` $rhs `,` $accumulator (`waves` $waves^)?
-    attr-dict `:` qualified(type($lhs)) `,` qualified(type($rhs)) `,`
-    type($result)
+    (`as` $as^)? attr-dict `:` qualified(type($lhs)) `,` qualified(type($rhs))
+    `,` type($result)
+  }];
+  let extraClassDeclaration = [{
+    /// Returns the type of the values that are multiplied.
+    ::mlir::Type getFactorType() {
+      return getAs().value_or(getLhs().getType().getElementType());
+    }
   }];
   let hasVerifier = 1;
 }

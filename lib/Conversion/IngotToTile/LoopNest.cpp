@@ -1,0 +1,61 @@
+//===- LoopNest.cpp - A point in the loops of a contraction or reduction --===//
+
+#include "LoopNest.h"
+
+using namespace mlir;
+using namespace ingot;
+
+SmallVector<AffineExpr> ingot::splitIndex(AffineExpr index,
+                                          ArrayRef<AffineExpr> extents) {
+  SmallVector<AffineExpr> coordinates(extents.size());
+  AffineExpr stride = getAffineConstantExpr(1, index.getContext());
+  // The outermost coordinate needs no remainder.
+  size_t outermost =
+      llvm::find_if(extents, [](AffineExpr extent) { return extent != 1; }) -
+      extents.begin();
+  for (size_t dim : llvm::reverse(llvm::seq(extents.size()))) {
+    AffineExpr rest = index.floorDiv(stride);
+    coordinates[dim] = dim == outermost ? rest : rest % extents[dim];
+    stride = stride * extents[dim];
+  }
+  return coordinates;
+}
+
+LoopNest::LoopNest(AffineMap extents)
+    : extents(extents),
+      indices(extents.getNumResults(),
+              getAffineConstantExpr(0, extents.getContext())) {}
+
+Loops LoopNest::getLoops() const {
+  return llvm::filter_to_vector(
+      llvm::seq(extents.getNumResults()),
+      [&](unsigned loop) { return extents.getResult(loop) != 1; });
+}
+
+AffineExpr LoopNest::getExtent(unsigned loop) const {
+  return extents.getResult(loop).replaceDims(indices);
+}
+
+SmallVector<AffineExpr> LoopNest::getExtents(ArrayRef<unsigned> loops) const {
+  return llvm::map_to_vector(loops,
+                             [&](unsigned loop) { return getExtent(loop); });
+}
+
+AffineExpr LoopNest::getCount(ArrayRef<unsigned> loops) const {
+  return llvm::product_of(getExtents(loops),
+                          getAffineConstantExpr(1, extents.getContext()));
+}
+
+LoopNest LoopNest::at(ArrayRef<unsigned> loops, AffineExpr position) const {
+  LoopNest point = *this;
+  for (auto [loop, index] :
+       llvm::zip_equal(loops, splitIndex(position, getExtents(loops))))
+    point[loop] = index;
+  return point;
+}
+
+SmallVector<AffineExpr> LoopNest::locate(AffineMap map) const {
+  return llvm::map_to_vector(map.getResults(), [&](AffineExpr coordinate) {
+    return coordinate.replaceDims(indices);
+  });
+}

@@ -1,0 +1,402 @@
+//===- MatrixKernel.cpp - Tiles a contraction as a matrix product ---------===//
+
+#include "Kernels.h"
+#include "Reduction.h"
+#include "ingot/Dialect/Ingot/IR/Elements.h"
+
+using namespace mlir;
+using namespace ingot;
+
+namespace {
+
+/// result[b, m, n] = sum over k of lhs[b, m, k] * rhs[b, n, k], where each of
+/// b, m, n and k runs over a group of the contraction's loops. Sides 0 and 1
+/// are m and n. The operands are exchanged if need be, so that n runs along the
+/// result's memory.
+class MatrixKernel {
+public:
+  MatrixKernel(KernelBuilder &builder, ContractionOp op);
+
+  bool isTooThin();
+  LogicalResult build();
+
+private:
+  struct Side {
+    Value operand;
+    AffineMap map;
+    Loops loops;
+  };
+
+  /// A tensor in the epilogue that varies along only one side of the tile.
+  struct SideValue {
+    Value tensor;
+    AffineMap map;
+    unsigned side;
+    /// The same map from a frame over just that side.
+    AffineMap sideMap;
+  };
+
+  int64_t count(ArrayRef<unsigned> loops) const {
+    return builder.getTypicalSize(nest.getCount(loops));
+  }
+  AffineMap getOperandMap(const LoopNest &point, unsigned side);
+  ContractionTraits getTraits();
+  void placeTile(const ContractionTraits &traits);
+  Value stageOperand(unsigned side, Value firstColumn);
+  Value buildProduct();
+  SmallVector<SideValue> findSideValues();
+  Tiles buildOutputs();
+  std::pair<ReductionOp, unsigned> findStatistics();
+  void storeStatistics(ReductionOp statistics, unsigned side, Value staged);
+  Value loadWhole(Value shared, AffineMap map);
+
+  KernelBuilder &builder;
+  ContractionOp op;
+  const LoopNest nest;
+  std::array<Side, 2> sides;
+  Loops batch, depth;
+  /// What the chip multiplies: the operands' type, or f16 in place of fp8.
+  Type factorType;
+
+  Schedule schedule;
+  /// The workgroup's product of the batch, part of the depth, and tile.
+  LoopNest point;
+  AffineExpr part;
+  std::array<AffineExpr, 2> tileIndex;
+  Frame result;
+  AffineMap resultMap;
+};
+
+} // namespace
+
+MatrixKernel::MatrixKernel(KernelBuilder &builder, ContractionOp op)
+    : builder(builder), op(op), nest(op.getExtents()),
+      sides{{{op.getLhs(), op.getLhsMap()}, {op.getRhs(), op.getRhsMap()}}},
+      factorType(getElementTypeOrSelf(op.getLhs())), point(nest) {
+  for (unsigned loop : nest.getLoops()) {
+    bool inLhs = sides[0].map.isFunctionOfDim(loop),
+         inRhs = sides[1].map.isFunctionOfDim(loop);
+    Loops &group = !op.getResultMap().isFunctionOfDim(loop) ? depth
+                   : nest.isPhase(loop) || (inLhs && inRhs)
+                       ? batch
+                       : sides[inRhs].loops;
+    group.push_back(loop);
+  }
+  for (AffineExpr coordinate : llvm::reverse(op.getResultMap().getResults())) {
+    auto moves = [&](unsigned loop) {
+      return coordinate.isFunctionOfDim(loop);
+    };
+    if (llvm::any_of(sides[1].loops, moves))
+      break;
+    if (llvm::any_of(sides[0].loops, moves)) {
+      std::swap(sides[0], sides[1]);
+      break;
+    }
+  }
+  // Every 8-bit float is exact in f16.
+  if (!builder.getChip().getInstruction(factorType) ||
+      getElementTypeOrSelf(op.getRhs()) != factorType)
+    factorType = builder.getF16Type();
+}
+
+bool MatrixKernel::isTooThin() {
+  constexpr int64_t thin = 4;
+  // Groups, unlike phases, leave the operands no rows to share either.
+  bool hasGroups =
+      llvm::any_of(batch, [&](unsigned loop) { return !nest.isPhase(loop); });
+  return !op.getSchedule() && hasGroups &&
+         std::min(count(sides[0].loops), count(sides[1].loops)) <= thin;
+}
+
+/// Returns the map from (row, depth) to an operand.
+AffineMap MatrixKernel::getOperandMap(const LoopNest &point, unsigned side) {
+  return builder.getMap(2,
+                        point.at(sides[side].loops, builder.getAffineDimExpr(0))
+                            .at(depth, builder.getAffineDimExpr(1))
+                            .locate(sides[side].map));
+}
+
+ContractionTraits MatrixKernel::getTraits() {
+  ContractionTraits traits = {count(batch), count(sides[0].loops),
+                              count(sides[1].loops), 0, factorType};
+  // Phases differ in depth.
+  int64_t samples = std::min<int64_t>(traits.batch, 16);
+  for (int64_t sample = 0; sample < samples; ++sample)
+    traits.k += builder.getTypicalSize(
+        nest.at(batch,
+                builder.getAffineConstantExpr(sample * traits.batch / samples))
+            .getCount(depth));
+  traits.k = llvm::divideCeil(traits.k, samples);
+
+  LoopNest any = nest.at(batch, builder.addUnknown() % nest.getCount(batch));
+  for (auto [index, side] : llvm::enumerate(sides)) {
+    LoadTraits &operand = traits.operands[index];
+    operand = builder.probe(side.operand, getOperandMap(any, index),
+                            {any.getCount(side.loops), any.getCount(depth)});
+    if (getElementTypeOrSelf(side.operand) != factorType) {
+      operand.copyDim.reset();
+      operand.arithmetic += 8;
+    }
+  }
+  for (Value output : builder.getOutputs())
+    traits.resultBytes += tile::getElementBytes(output.getType());
+
+  // A fused convolution stays one kernel unless its depth is extreme.
+  constexpr int64_t extremeDepth = 16384;
+  bool hasEpilogue = llvm::any_of(builder.getOutputs(), [&](Value output) {
+    auto pointwise = output.getDefiningOp<PointwiseOp>();
+    return pointwise && (pointwise->getOperands() != op->getResults() ||
+                         !isa<BlockArgument>(pointwise.getYieldedValue()));
+  });
+  traits.canSplit = !hasEpilogue || traits.k > extremeDepth;
+  return traits;
+}
+
+void MatrixKernel::placeTile(const ContractionTraits &traits) {
+  result.tileShape = {schedule.tileM, schedule.tileN};
+  for (const Side &side : sides)
+    result.sizes.push_back(nest.getCount(side.loops));
+  auto countTiles = [&](unsigned side) {
+    return result.sizes[side].ceilDiv(result.tileShape[side]);
+  };
+
+  // Neighbouring workgroups share a tile of the larger operand, which then
+  // comes from memory once. So do groups and phases, while the smaller one is
+  // cached.
+  constexpr int64_t cachedBytes = 4 << 20;
+  unsigned slow = traits.m >= traits.n ? 0 : 1;
+  unsigned batchPlace = traits.operands[1 - slow].bytes <= cachedBytes ? 2 : 1;
+  Coordinates grid = {builder.getAffineConstantExpr(schedule.splitK),
+                      countTiles(slow), countTiles(1 - slow)};
+  grid.insert(grid.begin() + batchPlace, nest.getCount(batch));
+  Coordinates workgroup =
+      builder.distribute(grid, schedule.wavesM * schedule.wavesN);
+  part = workgroup[0];
+  point = nest.at(batch, workgroup[batchPlace]);
+  tileIndex[slow] = workgroup[3 - batchPlace];
+  tileIndex[1 - slow] = workgroup[3];
+
+  LoopNest element = point;
+  for (auto [index, side] : llvm::enumerate(sides)) {
+    result.origin.push_back(
+        builder.computeIndex(tileIndex[index] * result.tileShape[index]));
+    element = element.at(side.loops, builder.getAffineDimExpr(index));
+  }
+  resultMap = builder.getMap(2, element.locate(op.getResultMap()));
+}
+
+Value MatrixKernel::stageOperand(unsigned side, Value firstColumn) {
+  Frame frame = {{result.sizes[side], point.getCount(depth)},
+                 {result.origin[side], firstColumn},
+                 {result.tileShape[side], schedule.tileK}};
+  Value tile = builder.computePaddedTile(sides[side].operand,
+                                         getOperandMap(point, side), frame);
+  if (Type type = getElementTypeOrSelf(sides[side].operand); type != factorType)
+    tile = builder.createMap(tile, frame.tileShape, [&](ValueRange stored) {
+      Location loc = builder.getLoc();
+      return narrowElement(builder, loc,
+                           widenElement(builder, loc, stored[0], type),
+                           factorType);
+    });
+  return builder.createStage(tile);
+}
+
+Value MatrixKernel::buildProduct() {
+  Value zero = builder.createSplat(
+      builder.getZeroAttr(op.getType().getElementType()), result.tileShape);
+  AffineExpr length = point.getCount(depth);
+  if (schedule.splitK > 1)
+    length = length.ceilDiv(schedule.splitK * schedule.tileK) * schedule.tileK;
+  auto buildBody = [&](Value firstColumn, ValueRange sum) -> Tiles {
+    Value lhs = stageOperand(0, firstColumn),
+          rhs = stageOperand(1, firstColumn);
+    return {tile::ContractOp::create(
+        builder, lhs, rhs, sum[0],
+        builder.getDenseI64ArrayAttr({schedule.wavesM, schedule.wavesN}),
+        getStorageType(factorType) == factorType ? nullptr
+                                                 : TypeAttr::get(factorType))};
+  };
+  scf::ForOp loop = builder.createLoop(part * length, part * length + length,
+                                       schedule.tileK, zero, buildBody);
+  tile::TileDialect::StagesAttrHelper(builder.getContext())
+      .setAttr(loop, builder.getI64IntegerAttr(schedule.stages));
+  return loop.getResult(0);
+}
+
+//===----------------------------------------------------------------------===//
+// Epilogue
+//===----------------------------------------------------------------------===//
+
+SmallVector<MatrixKernel::SideValue> MatrixKernel::findSideValues() {
+  DenseSet<Value> afterContraction = {op.getResult()};
+  for (Operation &user : *op->getBlock())
+    if (llvm::any_of(user.getOperands(), [&](Value value) {
+          return afterContraction.contains(value);
+        }))
+      afterContraction.insert_range(user.getResults());
+
+  llvm::MapVector<std::pair<Value, AffineMap>, SideValue> found;
+  for (Value output : builder.getOutputs()) {
+    KernelBuilder::visitInputs(
+        output, resultMap, [&](Value tensor, AffineMap map) {
+          if (afterContraction.contains(tensor) ||
+              (map.isFunctionOfDim(0) && map.isFunctionOfDim(1)))
+            return true;
+          AffineExpr along = builder.getAffineDimExpr(0);
+          found[{tensor, map}] = {
+              tensor, map, map.isFunctionOfDim(0) ? 0u : 1u,
+              map.replaceDimsAndSymbols({along, along}, {}, 1,
+                                        map.getNumSymbols())};
+          return false;
+        });
+  }
+  return llvm::to_vector(llvm::make_second_range(found));
+}
+
+/// Loads a tile of the result's shape from a staged one.
+Value MatrixKernel::loadWhole(Value shared, AffineMap map) {
+  Value zero = arith::ConstantIndexOp::create(builder, 0);
+  Frame whole = {getAffineConstantExprs(result.tileShape, builder.getContext()),
+                 {zero, zero},
+                 result.tileShape};
+  return builder.createLoad(builder.createView(shared, map, whole.sizes),
+                            whole);
+}
+
+Tiles MatrixKernel::buildOutputs() {
+  // Values for a whole row or column are computed once for the workgroup. Their
+  // loads go before the product, which hides the latency.
+  SmallVector<SideValue> sideValues = findSideValues();
+  std::array<Frame, 2> frames;
+  for (unsigned side : {0, 1})
+    frames[side] = {
+        {result.sizes[side]}, {result.origin[side]}, {result.tileShape[side]}};
+  for (const SideValue &value : sideValues)
+    KernelBuilder::visitInputs(
+        value.tensor, value.sideMap, [&](Value tensor, AffineMap map) {
+          if (builder.isInput(tensor))
+            builder.computeTile(tensor, map, frames[value.side]);
+          return true;
+        });
+
+  Value product = buildProduct();
+  result.tiles[{op.getResult(), resultMap}] = product;
+
+  auto staged = llvm::map_to_vector(sideValues, [&](const SideValue &value) {
+    return builder.createStage(
+        builder.computeTile(value.tensor, value.sideMap, frames[value.side]));
+  });
+  for (auto [value, shared] : llvm::zip_equal(sideValues, staged))
+    result.tiles[{value.tensor, value.map}] = loadWhole(
+        shared, builder.getMap(2, builder.getAffineDimExpr(value.side)));
+  return builder.computeOutputs(resultMap, result);
+}
+
+/// Returns a later reduction that takes the moments of this kernel's first
+/// result along all of one side, and that side.
+std::pair<ReductionOp, unsigned> MatrixKernel::findStatistics() {
+  Value stored = builder.getRegionResults().front();
+  for (Operation *user : stored.getUsers()) {
+    auto statistics = dyn_cast<ReductionOp>(user);
+    if (!statistics || statistics.getInputs().size() != 1 ||
+        statistics.getKindList() != ArrayRef(ReductionKind::Moments) ||
+        !isa<BlockArgument>(statistics.getYieldedValues().front()) ||
+        !statistics.getIndexingMaps().front().isIdentity() ||
+        statistics.getExtents().getResults() != ArrayRef(getShape(stored)))
+      continue;
+    for (unsigned side : {0, 1}) {
+      auto isAlongSide = [&](unsigned dim) {
+        bool isSummed = !statistics.getResultMap().isFunctionOfDim(dim);
+        return llvm::all_of(nest.getLoops(), [&](unsigned loop) {
+          return !op.getResultMap().getResult(dim).isFunctionOfDim(loop) ||
+                 llvm::is_contained(sides[side].loops, loop) == isSummed;
+        });
+      };
+      if (llvm::all_of(llvm::seq(op.getResultMap().getNumResults()),
+                       isAlongSide))
+        return {statistics, side};
+    }
+  }
+  return {};
+}
+
+/// Stores the moments of the tile as one part of `statistics`.
+void MatrixKernel::storeStatistics(ReductionOp statistics, unsigned side,
+                                   Value staged) {
+  Value stored = builder.getRegionResults().front();
+  Value values = builder.createMap(
+      loadWhole(staged, builder.getMultiDimIdentityMap(2)), result.tileShape,
+      [&](ValueRange element) {
+        return widenElement(builder, builder.getLoc(), element[0],
+                            getElementTypeOrSelf(stored));
+      });
+  Tiles totals = Reduction::computeMoments(
+      builder, values, builder.computeMask(getShape(stored), resultMap, result),
+      side);
+  Tiles views =
+      Reduction(statistics)
+          .addPartResults(builder, totals,
+                          result.sizes[side].ceilDiv(result.tileShape[side]));
+
+  Frame line = {result.sizes, result.origin, result.tileShape};
+  line.sizes[side] = builder.getAffineConstantExpr(1);
+  line.origin[side] = arith::ConstantIndexOp::create(builder, 0);
+  Coordinates place = {tileIndex[side]};
+  for (AffineExpr coordinate : statistics.getResultMap().getResults())
+    place.push_back(coordinate.replaceDims(resultMap.getResults()));
+  for (auto [total, view] : llvm::zip_equal(totals, views))
+    builder.createStore(total, view, builder.getMap(2, place), line);
+}
+
+LogicalResult MatrixKernel::build() {
+  const Chip &chip = builder.getChip();
+  ContractionTraits traits = getTraits();
+  auto [statistics, statisticsSide] = findStatistics();
+  // Pieces of a transposed operand cannot be reordered to give wide stores.
+  traits.stagesResult = statistics || (traits.operands[1].copyDim == 0u &&
+                                       traits.resultBytes < 4);
+  if (llvm::Error error =
+          chooseSchedule(traits, chip, op.getScheduleAttr()).moveInto(schedule))
+    return emitError(op.getLoc()) << "the schedule does not fit " << chip.name
+                                  << ": " << toString(std::move(error));
+  gpu::GPUFuncOp kernel = builder.getKernel();
+  kernel->setAttr("tile.schedule", schedule.toAttr(builder.getContext()));
+  tile::TileDialect::ResidentWorkgroupsAttrHelper(builder.getContext())
+      .setAttr(kernel, builder.getI64IntegerAttr(schedule.residentWorkgroups));
+  placeTile(traits);
+
+  if (schedule.splitK > 1) {
+    Reduction sum(op);
+    Value product = buildProduct();
+    Value view =
+        sum.addPartResults(builder, product,
+                           builder.getAffineConstantExpr(schedule.splitK))
+            .front();
+    builder.createStore(product, view, resultMap.insertResult(part, 0), result);
+    sum.combineParts(builder.launch());
+    return success();
+  }
+
+  Tiles outputs = buildOutputs();
+  Value staged;
+  if (traits.stagesResult) {
+    staged = builder.createStage(outputs.front());
+    outputs.front() = loadWhole(staged, builder.getMultiDimIdentityMap(2));
+  }
+  builder.storeOutputs(outputs, resultMap, result);
+  if (statistics)
+    storeStatistics(statistics, statisticsSide, staged);
+  if (Tiles parts = builder.launch(); statistics)
+    Reduction(statistics).combineParts(parts);
+  return success();
+}
+
+bool ingot::isTooThinForMatrices(KernelBuilder &builder,
+                                 ContractionOp contraction) {
+  return MatrixKernel(builder, contraction).isTooThin();
+}
+
+LogicalResult ingot::buildMatrixKernel(KernelBuilder &builder,
+                                       ContractionOp contraction) {
+  return MatrixKernel(builder, contraction).build();
+}

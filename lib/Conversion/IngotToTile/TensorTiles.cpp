@@ -1,0 +1,152 @@
+//===- TensorTiles.cpp - Computes tiles of a region's tensors -------------===//
+
+#include "KernelBuilder.h"
+#include "ingot/Dialect/Ingot/IR/Elements.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
+#include "ingot/Dialect/Tile/Analysis/MatrixLayout.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace ingot;
+
+Value KernelBuilder::inlineBody(Block &body, Value result, ValueRange tensors,
+                                ValueRange elements) {
+  IRMapping mapping;
+  for (auto [argument, tensor, element] :
+       llvm::zip(body.getArguments(), tensors, elements))
+    mapping.map(argument, widenElement(*this, getLoc(), element,
+                                       getElementTypeOrSelf(tensor)));
+  for (Operation &scalar : body.without_terminator())
+    clone(scalar, mapping);
+  return mapping.lookup(result);
+}
+
+Value KernelBuilder::applyPointwise(PointwiseOp op, ValueRange tiles,
+                                    ArrayRef<int64_t> shape) {
+  Type type = op.getType().getElementType();
+  // A value that is only moved keeps its bits.
+  if (auto moved = dyn_cast<BlockArgument>(op.getYieldedValue());
+      moved &&
+      getElementTypeOrSelf(op.getInputs()[moved.getArgNumber()]) == type)
+    return tiles[moved.getArgNumber()];
+  return createMap(tiles, shape, [&](ValueRange elements) {
+    Value wide = inlineBody(op.getBody().front(), op.getYieldedValue(),
+                            op.getInputs(), elements);
+    return narrowElement(*this, op.getLoc(), wide, type);
+  });
+}
+
+/// Returns the map to an input's coordinates, given the one to the result's.
+static AffineMap composeMaps(AffineMap input, AffineMap result) {
+  return input.replaceDimsAndSymbols(
+      result.getResults(), {}, result.getNumDims(), result.getNumSymbols());
+}
+
+void KernelBuilder::visitInputs(Value tensor, AffineMap map,
+                                function_ref<bool(Value, AffineMap)> visit) {
+  SetVector<std::pair<Value, AffineMap>> found;
+  found.insert({tensor, map});
+  for (size_t next = 0; next < found.size(); ++next) {
+    auto [value, coordinates] = found[next];
+    auto op = value.getDefiningOp<PointwiseOp>();
+    if (visit(value, coordinates) && op)
+      for (auto [input, inputMap] :
+           llvm::zip_equal(op.getInputs(), op.getIndexingMaps()))
+        found.insert({input, composeMaps(inputMap, coordinates)});
+  }
+}
+
+/// Returns whether `map` reads `input` only where it has elements.
+static bool staysInside(AffineMap map, Value input, Value result) {
+  return llvm::all_of_zip(
+      map.getResults(), getShape(input),
+      [&](AffineExpr coordinate, AffineExpr size) {
+        auto dim = dyn_cast<AffineDimExpr>(coordinate);
+        return coordinate == 0 ||
+               (dim && getShape(result)[dim.getPosition()] == size);
+      });
+}
+
+Value KernelBuilder::computeTile(Value tensor, AffineMap map, Frame &frame) {
+  if (Value known = frame.tiles.lookup({tensor, map}))
+    return known;
+  Value tile;
+  if (isInput(tensor)) {
+    Value memory =
+        kernel.getArgument(llvm::find(inputs, tensor) - inputs.begin());
+    tile = createLoad(createView(memory, map, frame.sizes), frame);
+  } else {
+    auto op = cast<PointwiseOp>(tensor.getDefiningOp());
+    SmallVector<Value> operands;
+    for (auto [input, inputMap] :
+         llvm::zip_equal(op.getInputs(), op.getIndexingMaps())) {
+      AffineMap composed = composeMaps(inputMap, map);
+      operands.push_back(staysInside(inputMap, input, tensor)
+                             ? computeTile(input, composed, frame)
+                             : computePaddedTile(input, composed, frame));
+    }
+    tile = applyPointwise(op, operands, frame.tileShape);
+  }
+  return frame.tiles[{tensor, map}] = tile;
+}
+
+Value KernelBuilder::computePaddedTile(Value tensor, AffineMap map,
+                                       Frame &frame) {
+  Value tile = computeTile(tensor, map, frame);
+  if (isInput(tensor))
+    return tile;
+  Value inside = computeMask(getShape(tensor), map, frame);
+  return createMap({inside, tile}, frame.tileShape, [&](ValueRange elements) {
+    Value zero =
+        arith::ConstantOp::create(*this, getZeroAttr(elements[1].getType()));
+    return arith::SelectOp::create(*this, elements[0], elements[1], zero);
+  });
+}
+
+SmallVector<Value> KernelBuilder::computeOutputs(AffineMap map, Frame &frame) {
+  return llvm::map_to_vector(getOutputs(), [&](Value output) {
+    return computeTile(output, map, frame);
+  });
+}
+
+LoadTraits KernelBuilder::probe(Value tensor, AffineMap map,
+                                ArrayRef<AffineExpr> extents) {
+  // Build a throwaway tile, and look at its loads.
+  InsertionGuard guard(*this);
+  auto scratch = scf::ExecuteRegionOp::create(*this, TypeRange());
+  createBlock(&scratch.getRegion());
+  Frame frame = {llvm::to_vector(extents)};
+  frame.origin.assign(extents.size(), computeIndex(getAffineConstantExpr(0)));
+  frame.tileShape.assign(extents.size(), 1024);
+  Value tile = computePaddedTile(tensor, map, frame);
+
+  LoadTraits traits;
+  traits.widths.assign(extents.size(), 1);
+  traits.strides.assign(extents.size(), 0);
+  tile::IndexAnalysis indices(kernel);
+  int64_t largest = 0;
+  scratch.walk([&](tile::LoadOp load) {
+    tile::Access access =
+        indices.getAccess(load.getSource(), {}, frame.tileShape);
+    Value input = inputs[cast<BlockArgument>(access.getRoot()).getArgNumber()];
+    int64_t bytes = tile::getElementBytes(input.getType());
+    for (AffineExpr size : getShape(input))
+      bytes *= getTypicalSize(size);
+    ++traits.loads;
+    traits.bytes += bytes;
+    if (bytes <= largest)
+      return;
+    largest = bytes;
+    for (unsigned dim : llvm::seq(extents.size())) {
+      traits.widths[dim] = access.getVectorWidth(dim);
+      traits.strides[dim] = access.getTypicalStride(dim);
+    }
+    if (tile == load.getResult())
+      traits.copyDim = tile::findAsyncCopyDim(access, chip);
+  });
+  scratch.walk([&](tile::MapOp op) {
+    traits.arithmetic += op.getBody().front().getOperations().size();
+  });
+  scratch.erase();
+  return traits;
+}
