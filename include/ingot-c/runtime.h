@@ -58,7 +58,11 @@ typedef enum IngotElementType {
   IngotI8 = 4,
   IngotU8 = 5,
   IngotI32 = 6,
-  IngotI64 = 7
+  IngotI64 = 7,
+  IngotF8E4M3FN = 8,
+  IngotF8E5M2 = 9,
+  IngotF8E4M3FNUZ = 10,
+  IngotF8E5M2FNUZ = 11
 } IngotElementType;
 
 /// A run-time size and its inclusive bounds.

@@ -59,7 +59,11 @@ static std::optional<package::ElementType> getElementType(Type type) {
       {type.isUnsignedInteger(8), U8},
       {type.isSignlessInteger(8), I8},
       {type.isSignlessInteger(32), I32},
-      {type.isSignlessInteger(64), I64}};
+      {type.isSignlessInteger(64), I64},
+      {isa<Float8E4M3FNType>(type), F8E4M3FN},
+      {isa<Float8E5M2Type>(type), F8E5M2},
+      {isa<Float8E4M3FNUZType>(type), F8E4M3FNUZ},
+      {isa<Float8E5M2FNUZType>(type), F8E5M2FNUZ}};
   for (auto [matches, elementType] : types)
     if (matches)
       return elementType;

@@ -1,6 +1,7 @@
 # The reference needs the dialect alone: neither the compiler nor a device.
 add_ingot_library(IngotReference
   Comparison.cpp
+  ElementType.cpp
   Errors.cpp
   HostTensor.cpp
   Npy.cpp

@@ -26,8 +26,11 @@ bool ingot::harness::isPoison(ArrayRef<char> bytes) {
 }
 
 static bool isUnwritten(const HostTensor &tensor, int64_t index) {
-  int64_t width = getByteWidth(tensor.getSpec().type);
-  return isPoison(tensor.getBytes().slice(index * width, width));
+  // In the other types, the poison is a value like any other.
+  ElementType type = tensor.getSpec().type;
+  int64_t width = getByteWidth(type);
+  return width > 1 && !isInteger(type) &&
+         isPoison(tensor.getBytes().slice(index * width, width));
 }
 
 static std::string describe(const HostTensor &actual, int64_t index,
@@ -59,10 +62,10 @@ Comparison ingot::harness::compare(const HostTensor &actual,
     Comparison part;
     SmallVector<int64_t, maxExamples> wrong;
     for (int64_t index = begin; index < end; ++index) {
-      float result = actual.get(index);
+      double result = actual.get(index);
       double value = expected[index].value;
       Bounded allowed = expected[index].round(actual.getSpec().type);
-      bool unwritten = std::isnan(result) && isUnwritten(actual, index);
+      bool unwritten = isUnwritten(actual, index);
       if (unwritten || !allowed.admits(result)) {
         ++part.numWrong;
         if (wrong.size() < maxExamples)
@@ -95,16 +98,18 @@ Comparison ingot::harness::compare(const HostTensor &actual,
 
 BoundedTensor ingot::harness::allowTolerance(const HostTensor &expected,
                                              double tolerance) {
-  BoundedTensor result(expected);
+  BoundedTensor result(expected.getSpec().shape);
   double squares = 0;
   for (int64_t index = 0; index < result.size(); ++index)
-    if (double value = result[index].value; std::isfinite(value))
+    if (double value = expected.get(index); std::isfinite(value))
       squares += value * value;
   double rootMeanSquare = std::sqrt(squares / result.size());
-  for (int64_t index = 0; index < result.size(); ++index)
-    if (double value = result[index].value; std::isfinite(value)) {
-      double error = tolerance * (std::abs(value) + rootMeanSquare);
-      result[index] = Bounded::between(value, value - error, value + error);
-    }
+  for (int64_t index = 0; index < result.size(); ++index) {
+    double value = expected.get(index);
+    double error = tolerance * (std::abs(value) + rootMeanSquare);
+    result.set(index, std::isfinite(value)
+                          ? Bounded{value, value - error, value + error}
+                          : Bounded::exact(value));
+  }
   return result;
 }

@@ -83,16 +83,23 @@ Expected<Function> Function::find(StringRef packageBytes, StringRef name) {
 }
 
 static Expected<ElementType> getType(const IngotTensorInfo &tensor) {
-  switch (tensor.type) {
-  case IngotF32:
-    return ElementType::F32;
-  case IngotF16:
-    return ElementType::F16;
-  case IngotBF16:
-    return ElementType::BF16;
-  default:
-    return badInput("the tools handle only tensors of f32, f16 and bf16");
-  }
+  using enum ElementType;
+  constexpr std::pair<IngotElementType, ElementType> types[] = {
+      {IngotF32, F32},
+      {IngotF16, F16},
+      {IngotBF16, BF16},
+      {IngotF64, F64},
+      {IngotI8, I8},
+      {IngotU8, U8},
+      {IngotI32, I32},
+      {IngotF8E4M3FN, F8E4M3FN},
+      {IngotF8E5M2, F8E5M2},
+      {IngotF8E4M3FNUZ, F8E4M3FNUZ},
+      {IngotF8E5M2FNUZ, F8E5M2FNUZ}};
+  for (auto [packaged, type] : types)
+    if (packaged == tensor.type)
+      return type;
+  return badInput("the tools do not handle tensors of i64");
 }
 
 Expected<ElementType> Function::getInputType(size_t input) const {

@@ -140,11 +140,13 @@ Expected<HostTensor> ingot::harness::readNpy(StringRef path, ElementType type) {
 
 std::string ingot::harness::encodeNpy(const HostTensor &tensor) {
   const TensorSpec &spec = tensor.getSpec();
-  if (spec.type == ElementType::BF16)
+  // f32 holds every value of the types that NumPy lacks.
+  if (spec.type == ElementType::BF16 || getName(spec.type).starts_with("f8"))
     return encodeNpy(HostTensor({ElementType::F32, spec.shape},
                                 [&](int64_t i) { return tensor.get(i); }));
 
-  std::string header = "{'descr': '<f" +
+  char kind = isInteger(spec.type) ? getName(spec.type).front() : 'f';
+  std::string header = std::string("{'descr': '<") + kind +
                        std::to_string(getByteWidth(spec.type)) +
                        "', 'fortran_order': False, 'shape': (";
   for (int64_t extent : spec.shape)

@@ -146,9 +146,8 @@ static double getDefaultTolerance(const Signature &signature) {
   double tolerance = 0x1p-16;
   for (const TensorSpec &spec :
        llvm::concat<const TensorSpec>(signature.inputs, signature.outputs))
-    if (spec.type != ElementType::F32)
-      tolerance =
-          std::max(tolerance, spec.type == ElementType::F16 ? 0x1p-9 : 0x1p-6);
+    if (!isInteger(spec.type))
+      tolerance = std::max(tolerance, 2 * getEpsilon(spec.type));
   return tolerance;
 }
 

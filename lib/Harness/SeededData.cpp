@@ -34,6 +34,14 @@ StringRef getName(DataKind kind) {
 
 static HostTensor makeSigned(const TensorSpec &spec, RandomBits bits,
                              double limit = 1) {
+  if (isInteger(spec.type)) {
+    // Sums of i32 values like these do not wrap around.
+    double lowest = std::max(getLowest(spec.type), -1024.0);
+    double count = std::min(getHighest(spec.type), 1024.0) - lowest + 1;
+    return HostTensor(spec, [&](int64_t index) {
+      return lowest + std::floor(count * bits.getUniform(index));
+    });
+  }
   return HostTensor(spec, [&](int64_t index) {
     // Some matrix units flush f16 denormals.
     double value = limit * (2 * bits.getUniform(index) - 1);
@@ -48,7 +56,8 @@ static HostTensor makePositive(const TensorSpec &spec, RandomBits bits) {
 
 HostTensor makeRandomTensor(const TensorSpec &spec, RandomBits bits) {
   bool isVector = llvm::is_contained(spec.shape, spec.getNumElements());
-  return isVector ? makePositive(spec, bits) : makeSigned(spec, bits);
+  return isVector && !isInteger(spec.type) ? makePositive(spec, bits)
+                                           : makeSigned(spec, bits);
 }
 
 namespace {

@@ -9,6 +9,10 @@ size_t package::getElementBytes(ElementType type) {
   switch (type) {
   case ElementType::I8:
   case ElementType::U8:
+  case ElementType::F8E4M3FN:
+  case ElementType::F8E5M2:
+  case ElementType::F8E4M3FNUZ:
+  case ElementType::F8E5M2FNUZ:
     return 1;
   case ElementType::F16:
   case ElementType::BF16:

@@ -14,7 +14,11 @@ static_assert(
     int(ElementType::F32) == IngotF32 && int(ElementType::F16) == IngotF16 &&
     int(ElementType::BF16) == IngotBF16 && int(ElementType::F64) == IngotF64 &&
     int(ElementType::I8) == IngotI8 && int(ElementType::U8) == IngotU8 &&
-    int(ElementType::I32) == IngotI32 && int(ElementType::MAX) == IngotI64);
+    int(ElementType::I32) == IngotI32 && int(ElementType::I64) == IngotI64 &&
+    int(ElementType::F8E4M3FN) == IngotF8E4M3FN &&
+    int(ElementType::F8E5M2) == IngotF8E5M2 &&
+    int(ElementType::F8E4M3FNUZ) == IngotF8E4M3FNUZ &&
+    int(ElementType::MAX) == IngotF8E5M2FNUZ);
 
 Status LoadedPackage::getFunction(size_t index,
                                   const FunctionT *&function) const {

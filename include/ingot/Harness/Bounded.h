@@ -7,6 +7,7 @@
 
 #include <cfloat>
 #include <cmath>
+#include <functional>
 #include <memory>
 
 namespace ingot::harness {
@@ -26,9 +27,9 @@ constexpr double f32Ulp = 0x1p-23;
 /// range is the whole line, which admits everything.
 struct Bounded {
   double value;
-  float low, high;
+  double low, high;
 
-  static Bounded exact(float value) { return {value, value, value}; }
+  static Bounded exact(double value) { return {value, value, value}; }
   static Bounded unknown(double value) { return {value, -INFINITY, INFINITY}; }
   /// Rounds the ends outwards. A single NaN end gives an unknown.
   static Bounded between(double value, double low, double high);
@@ -36,7 +37,7 @@ struct Bounded {
   bool isNaN() const { return std::isnan(low); }
   bool isExact() const { return low == high || isNaN(); }
   bool isUnknown() const { return low == -INFINITY && high == INFINITY; }
-  bool admits(float result) const {
+  bool admits(double result) const {
     return isUnknown() ||
            (isNaN() ? std::isnan(result) : low <= result && result <= high);
   }
@@ -46,7 +47,8 @@ struct Bounded {
   Bounded withUlps(double ulps) const;
   /// The result of rounding to `type`.
   Bounded round(ElementType type) const;
-  /// Allows, but does not demand, rounding to `type`.
+  /// The result of an op of `type`: rounding to a 16-bit float is allowed, and
+  /// to a narrower type or an integer it is demanded.
   Bounded mayRound(ElementType type) const;
 };
 
@@ -73,26 +75,50 @@ Bounded isEqual(Bounded x, Bounded y);
 Bounded isNaN(Bounded x);
 Bounded select(Bounded condition, Bounded ifTrue, Bounded ifFalse);
 
-/// A dense row-major tensor of bounded values. Copies share their elements.
+/// A dense row-major tensor of bounded values, which are stored or else
+/// computed whenever they are read. Copies share their elements.
 class BoundedTensor {
 public:
-  /// Leaves the elements unset, so that the threads that fill them are the
-  /// first to touch the memory.
+  /// Threads may share it.
+  using Formula = std::function<Bounded(int64_t index)>;
+
+  /// Stores elements, which start out unset so that the threads that fill them
+  /// are the first to touch the memory.
   explicit BoundedTensor(Shape shape)
       : shape(std::move(shape)),
         elements(std::make_unique_for_overwrite<Bounded[]>(size())) {}
-  explicit BoundedTensor(const HostTensor &tensor);
+  /// Reads the elements of `tensor` in place.
+  explicit BoundedTensor(const HostTensor &tensor)
+      : shape(tensor.getSpec().shape), source(tensor) {}
+  /// `cost` is the number of products or ops that `formula` takes.
+  BoundedTensor(Shape shape, int64_t cost, Formula formula)
+      : shape(std::move(shape)), cost(cost),
+        formula(std::make_shared<Formula>(std::move(formula))) {}
 
   const Shape &getShape() const { return shape; }
   int64_t size() const { return getNumElements(shape); }
-  Bounded &operator[](int64_t index) { return elements.get()[index]; }
-  const Bounded &operator[](int64_t index) const {
-    return elements.get()[index];
+  /// Is zero unless there is a formula.
+  int64_t getCost() const { return cost; }
+  /// Returns the tensor that is read in place, or null.
+  const HostTensor *getSource() const { return source ? &*source : nullptr; }
+
+  Bounded operator[](int64_t index) const {
+    if (source)
+      return Bounded::exact(source->get(index));
+    return formula ? (*formula)(index) : elements[index];
   }
+  /// The elements must be stored.
+  void set(int64_t index, Bounded element) { elements[index] = element; }
+
+  /// Applies the formula, if any, to every element on all cores.
+  BoundedTensor store() const;
 
 private:
   Shape shape;
+  int64_t cost = 0;
   std::shared_ptr<Bounded[]> elements;
+  std::optional<HostTensor> source;
+  std::shared_ptr<Formula> formula;
 };
 
 } // namespace ingot::harness

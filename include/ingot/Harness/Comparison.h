@@ -7,7 +7,7 @@
 
 namespace ingot::harness {
 
-/// Fills `bytes` with a pattern that is a NaN in every element type, and that
+/// Fills `bytes` with a pattern that is a NaN in f32, f16 and bf16, and that
 /// no arithmetic produces.
 void poison(llvm::MutableArrayRef<char> bytes);
 bool isPoison(ArrayRef<char> bytes);

@@ -3,12 +3,15 @@
 #ifndef INGOT_HARNESS_HOSTTENSOR_H
 #define INGOT_HARNESS_HOSTTENSOR_H
 
+#include "ingot/Harness/ElementType.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Endian.h"
 #include "llvm/Support/Error.h"
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -17,21 +20,6 @@ namespace ingot::harness {
 using llvm::ArrayRef;
 using llvm::SmallVector;
 using llvm::StringRef;
-
-enum class ElementType { F32, F16, BF16 };
-
-/// Returns the name that the IR gives the type.
-StringRef getName(ElementType type);
-
-inline int64_t getByteWidth(ElementType type) {
-  return type == ElementType::F32 ? 4 : 2;
-}
-
-/// Rounds to the nearest value of `type`, ties to even.
-double roundTo(ElementType type, double value);
-
-/// Returns the value of the f16 with these bits.
-float decodeHalf(uint16_t bits);
 
 using Shape = SmallVector<int64_t, 5>;
 
@@ -44,8 +32,10 @@ Shape getStrides(ArrayRef<int64_t> shape);
 Shape getCoordinates(ArrayRef<int64_t> shape, int64_t index);
 
 /// Calls `body(begin, end)` on all cores, for ranges that cover [0, count).
+/// `cost` is the work for one index, in elements read.
 void forEachRange(int64_t count,
-                  llvm::function_ref<void(int64_t, int64_t)> body);
+                  llvm::function_ref<void(int64_t, int64_t)> body,
+                  int64_t cost = 1);
 
 /// Refuses a job, called `what`, that needs more memory than the host has.
 llvm::Error checkHostMemory(double bytes, StringRef what);
@@ -61,27 +51,41 @@ struct TensorSpec {
   std::string str() const;
 };
 
-/// A dense row-major tensor with the bytes that a device sees.
+/// A dense row-major tensor with the bytes that a device sees. Copies share
+/// their elements.
 class HostTensor {
 public:
-  explicit HostTensor(TensorSpec spec)
-      : spec(std::move(spec)), bytes(this->spec.getNumBytes()) {}
+  /// Sets every byte to zero.
+  explicit HostTensor(TensorSpec spec);
 
   /// Sets each element to `element(index)`, on all cores.
   HostTensor(TensorSpec spec, llvm::function_ref<double(int64_t)> element);
 
   const TensorSpec &getSpec() const { return spec; }
-  int64_t size() const { return bytes.size() / getByteWidth(spec.type); }
-  ArrayRef<char> getBytes() const { return bytes; }
-  llvm::MutableArrayRef<char> getBytes() { return bytes; }
+  int64_t size() const { return spec.getNumElements(); }
+  ArrayRef<char> getBytes() const { return {bytes.get(), numBytes}; }
+  llvm::MutableArrayRef<char> getBytes() { return {bytes.get(), numBytes}; }
 
-  float get(int64_t index) const;
+  double get(int64_t index) const {
+    namespace endian = llvm::support::endian;
+    // The reference reads billions of elements of the common types.
+    switch (spec.type) {
+    case ElementType::F32:
+      return std::bit_cast<float>(endian::read32le(&bytes[4 * index]));
+    case ElementType::F16:
+      return decodeHalf(endian::read16le(&bytes[2 * index]));
+    default:
+      return decode(spec.type, getBits(index));
+    }
+  }
+  uint64_t getBits(int64_t index) const;
   /// Stores `value`, rounded to the element type.
   void set(int64_t index, double value);
 
 private:
   TensorSpec spec;
-  std::vector<char> bytes;
+  size_t width, numBytes;
+  std::shared_ptr<char[]> bytes;
 };
 
 } // namespace ingot::harness

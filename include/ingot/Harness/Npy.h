@@ -13,7 +13,7 @@ namespace ingot::harness {
 llvm::Expected<HostTensor> parseNpy(StringRef bytes, ElementType type);
 llvm::Expected<HostTensor> readNpy(StringRef path, ElementType type);
 
-/// NumPy has no bf16, so such a tensor is written as f32.
+/// NumPy has no bf16 or fp8, so such a tensor is written as f32.
 std::string encodeNpy(const HostTensor &tensor);
 
 } // namespace ingot::harness

@@ -31,13 +31,19 @@ Bounded Bounded::withUlps(double ulps) const {
 }
 
 Bounded Bounded::round(ElementType type) const {
-  return {roundTo(type, value), float(roundTo(type, low)),
-          float(roundTo(type, high))};
+  Bounded result = {roundTo(type, value), roundTo(type, low),
+                    roundTo(type, high)};
+  // In a type without infinities, part of the range may overflow to NaN.
+  bool overflows = std::isnan(result.low) || std::isnan(result.high);
+  bool allOverflows = isNaN() || (std::isnan(result.low) && low > 0) ||
+                      (std::isnan(result.high) && high < 0);
+  return overflows && !allOverflows ? unknown(result.value) : result;
 }
 
 Bounded Bounded::mayRound(ElementType type) const {
-  return {value, std::min<float>(low, roundTo(type, low)),
-          std::max<float>(high, roundTo(type, high))};
+  if (type == ElementType::F32)
+    return *this;
+  return getByteWidth(type) == 2 ? join(*this, round(type)) : round(type);
 }
 
 static Bounded notANumber() { return Bounded::exact(NAN); }
@@ -135,7 +141,7 @@ Bounded join(Bounded x, Bounded y) {
 }
 
 static Bounded makeCondition(bool value, bool isCertain, bool isPossible) {
-  return {double(value), float(isCertain), float(isPossible)};
+  return {double(value), double(isCertain), double(isPossible)};
 }
 
 Bounded isGreater(Bounded x, Bounded y) {
@@ -160,12 +166,18 @@ Bounded select(Bounded condition, Bounded ifTrue, Bounded ifFalse) {
   return result;
 }
 
-BoundedTensor::BoundedTensor(const HostTensor &tensor)
-    : BoundedTensor(tensor.getSpec().shape) {
-  forEachRange(size(), [&](int64_t begin, int64_t end) {
-    for (int64_t index = begin; index < end; ++index)
-      (*this)[index] = Bounded::exact(tensor.get(index));
-  });
+BoundedTensor BoundedTensor::store() const {
+  if (!formula)
+    return *this;
+  BoundedTensor stored(shape);
+  forEachRange(
+      size(),
+      [&](int64_t begin, int64_t end) {
+        for (int64_t index = begin; index < end; ++index)
+          stored.set(index, (*formula)(index));
+      },
+      cost);
+  return stored;
 }
 
 } // namespace ingot::harness

@@ -36,7 +36,7 @@ struct Operand {
   Operand(const BoundedTensor &tensor, ElementType type);
 
   double get(Plane plane, int64_t index) const {
-    const Bounded &x = rounded[index];
+    Bounded x = rounded[index];
     if (plane == Values)
       return x.value;
     // An infinity or a NaN decides the sum, with no error to bound.
@@ -111,9 +111,10 @@ Operand::Operand(const BoundedTensor &tensor, ElementType type)
     bool allExact = true;
     double lowestBit = INFINITY;
     for (int64_t index = begin; index < end; ++index) {
-      Bounded &x = rounded[index] = mayFlush(tensor[index].round(type), type);
+      Bounded x = mayFlush(tensor[index].round(type), type);
       if (x.isExact())
         x.value = x.low;
+      rounded.set(index, x);
       allExact &= x.isExact();
       if (x.value != 0 && std::isfinite(x.value))
         lowestBit = std::min(lowestBit, getLowestBit(x.value));
@@ -251,11 +252,11 @@ bool Convolver::runBlock(int64_t group, int64_t firstPixel,
       for (int64_t p = 0; p < std::min(tilePixels, numPixels - p0); ++p)
         for (int64_t k = 0; k < std::min(tileChannels, outputChannels - k0);
              ++k)
-          output[offsets[p0 + p] + (k0 + k) * strides[1]] =
-              bound({sums[Values][p][k], sums[Largest][p][k],
-                     sums[Magnitudes][p][k]},
-                    isExact)
-                  .mayRound(problem.resultType);
+          output.set(offsets[p0 + p] + (k0 + k) * strides[1],
+                     bound({sums[Values][p][k], sums[Largest][p][k],
+                            sums[Magnitudes][p][k]},
+                           isExact)
+                         .mayRound(problem.resultType));
     }
   }
   return isExact;

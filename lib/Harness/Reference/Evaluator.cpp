@@ -116,19 +116,20 @@ Evaluator::Result Evaluator::map(Value result, ArrayRef<Access> accesses,
   BoundedTensor output(shape);
   forEachRange(output.size(), [&](int64_t begin, int64_t end) {
     SmallVector<Bounded> operands(accesses.size());
-    SmallVector<const Bounded *> rows(accesses.size());
+    SmallVector<int64_t> rows(accesses.size());
     // Work along the innermost dimension, where steps are constant.
     for (int64_t index = begin; index < end;) {
       Shape position = getCoordinates(shape, index);
       for (auto [row, access] : llvm::zip(rows, accesses))
-        row = &(*access.tensor)[std::inner_product(
-            position.begin(), position.end(), access.strides.begin(),
-            int64_t{0})];
+        row = std::inner_product(position.begin(), position.end(),
+                                 access.strides.begin(), int64_t{0});
       int64_t length = shape.empty() ? 1 : shape.back() - position.back();
       for (int64_t i = 0; i < length && index < end; ++i, ++index) {
         for (size_t j = 0; j < rows.size(); ++j)
-          operands[j] = rows[j][i ? i * accesses[j].strides.back() : 0];
-        output[index] = function(operands.data()).mayRound(type);
+          operands[j] =
+              (*accesses[j].tensor)[rows[j] +
+                                    (i ? i * accesses[j].strides.back() : 0)];
+        output.set(index, function(operands.data()).mayRound(type));
       }
     }
   });
@@ -153,7 +154,7 @@ Evaluator::Result Evaluator::evaluate(BatchNormOp op) {
   float epsilon = op.getEpsilon().convertToFloat();
   BoundedTensor factor(scale.getShape());
   for (int64_t i = 0; i < std::min(scale.size(), variance.size()); ++i)
-    factor[i] = getBatchNormFactor(scale[i], variance[i], epsilon);
+    factor.set(i, getBatchNormFactor(scale[i], variance[i], epsilon));
 
   Shape shape = getDeclaredShape(op);
   SmallVector<Access> accesses(op->getNumOperands());
@@ -250,8 +251,7 @@ Evaluator::Result Evaluator::evaluate(Operation *op) {
 
 static bool fits(const TensorSpec &spec, Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor &&
-         isa<Float32Type, Float16Type, BFloat16Type>(tensor.getElementType()) &&
+  return tensor && isElementType(tensor.getElementType()) &&
          getElementType(type) == spec.type &&
          succeeded(verifyCompatibleShape(tensor.getShape(), spec.shape));
 }

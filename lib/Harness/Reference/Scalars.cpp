@@ -4,16 +4,14 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "llvm/Support/ScopedPrinter.h"
 
 using namespace mlir;
 
 namespace ingot::harness {
 
 ElementType getElementType(Type type) {
-  Type element = getElementTypeOrSelf(type);
-  if (element.isF32())
-    return ElementType::F32;
-  return element.isF16() ? ElementType::F16 : ElementType::BF16;
+  return *parseElementType(llvm::to_string(getElementTypeOrSelf(type)));
 }
 
 // The accuracy demanded of maths functions, in last places of f32. These are
@@ -149,8 +147,8 @@ static Bounded maxNumber(Bounded x, Bounded y) {
 
 /// The signs of zeros and NaNs are not tracked, so they may give either sign.
 static Bounded copySign(Bounded x, Bounded sign) {
-  Bounded isPositive = {double(!std::signbit(sign.value)), float(sign.low > 0),
-                        float(!(sign.high < 0))};
+  Bounded isPositive = {double(!std::signbit(sign.value)), double(sign.low > 0),
+                        double(!(sign.high < 0))};
   return select(isPositive, abs(x), -abs(x));
 }
 

@@ -13,7 +13,7 @@ namespace ingot::harness {
 /// Computes one element from an array of operands. Threads may share it.
 using ElementFunction = std::function<Bounded(const Bounded *)>;
 
-/// `type` is a float type, or a tensor of one.
+/// `type` is an element type of the dialect, or a tensor of one.
 ElementType getElementType(mlir::Type type);
 
 ElementFunction getActivationFunction(ActivationOp op);

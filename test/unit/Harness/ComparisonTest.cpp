@@ -37,8 +37,9 @@ TEST(Comparison, PoisonIsWrongEvenWhereNaNIsRight) {
   for (ElementType type :
        {ElementType::F32, ElementType::F16, ElementType::BF16}) {
     HostTensor actual = makeTensor(type, {NAN, NAN, NAN});
-    BoundedTensor expected(actual);
-    expected[2] = Bounded::unknown(0);
+    BoundedTensor expected({3}, 1, [](int64_t index) {
+      return index == 2 ? Bounded::unknown(0) : Bounded::exact(NAN);
+    });
     poison(actual.getBytes().drop_front(getByteWidth(type)));
     Comparison found = compare(actual, expected);
     EXPECT_EQ(found.numWrong, 2);
