@@ -166,14 +166,14 @@ double Estimate::getCycles() const {
   // What one iteration of one workgroup takes from each resource.
   double fetchedBytes = 0, instructions = 0, lookahead = depth.copyDistance;
   for (const Operand &operand : operands) {
-    // Memory comes in sectors, so a short run costs a whole one.
-    constexpr double sectorBytes = 32;
+    // Part of the cost of a cache line is paid however little of it is used.
+    constexpr double lineBytes = 128;
     double run =
         operand.traits.strides[0] == 1
             ? double(std::min(operand.tileRows, operand.rows)) * elementBytes
             : rowBytes;
     fetchedBytes += std::min(operand.tileRows, operand.rows) * rowBytes *
-                    std::max(1.0, 2 * sectorBytes / run);
+                    std::max(1.0, (1 + lineBytes / run) / 2);
     instructions +=
         countAccesses(operand) *
             (isCopied(operand) ? copyInstructions : loadInstructions) +

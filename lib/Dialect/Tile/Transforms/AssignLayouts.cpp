@@ -78,7 +78,7 @@ void LayoutAssigner::findGroups() {
       for (OpResult result : branch.getResults())
         unite({result, branch.thenYield().getOperand(result.getResultNumber()),
                branch.elseYield().getOperand(result.getResultNumber())});
-    } else {
+    } else if (!isa<scf::YieldOp>(op)) {
       unite(llvm::to_vector(
           llvm::concat<Value>(op->getOperands(), op->getResults())));
     }
