@@ -4,7 +4,6 @@
 
 #include "ingot/Harness/Errors.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/CheckedArithmetic.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Regex.h"
@@ -92,7 +91,7 @@ Expected<HostTensor> ingot::harness::parseNpy(StringRef bytes,
                                               ElementType type) {
   if (!bytes.consume_front(magic) || bytes.size() < 6)
     return badInput("not a .npy file; write one with numpy.save");
-  int version = bytes[0];
+  int version = uint8_t(bytes[0]);
   if (version < 1 || version > 3)
     return badInput("version {0} of the .npy format is unknown", version);
   size_t headerSize = version == 1 ? endian::read16le(bytes.data() + 2)
@@ -106,13 +105,13 @@ Expected<HostTensor> ingot::harness::parseNpy(StringRef bytes,
   bytes = bytes.drop_front(headerSize);
 
   const Shape &shape = header->shape;
-  std::optional<int64_t> dataSize = header->encoding.width;
+  int64_t dataSize = header->encoding.width;
   for (int64_t extent : shape)
-    if (!(dataSize = llvm::checkedMul(*dataSize, extent)))
+    if (llvm::MulOverflow(dataSize, extent, dataSize))
       return badInput("its shape is too large");
-  if (size_t(*dataSize) != bytes.size())
+  if (size_t(dataSize) != bytes.size())
     return badInput("its shape needs {0} bytes of data, but it has {1}",
-                    *dataSize, bytes.size());
+                    dataSize, bytes.size());
 
   return HostTensor({type, shape}, [&](int64_t index) {
     int64_t stored = index;

@@ -59,8 +59,8 @@ Tensor ProgramWriter::addArgument(StringRef name, Tensor like,
   return like;
 }
 
-Tensor ProgramWriter::addParameter(StringRef name, Tensor like, double low,
-                                   double high) {
+Tensor ProgramWriter::addParameter(StringRef name, const Tensor &like,
+                                   double low, double high) {
   if (storage == Storage::Argument || ShapedType::isDynamicShape(like.extents))
     return addArgument(name, like, {});
   if (storage == Storage::Immutable)

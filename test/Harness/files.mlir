@@ -61,7 +61,7 @@
 // BAD: missing.mlir
 // BAD: error: a package does not hold its source
 // BAD: error: {{.*}}gfx1100
-// BAD: error: the reference evaluates the ops that users write, not ingot.fused
+// BAD: error: the reference cannot evaluate ingot.fused
 // BAD: error: --output would overwrite the program './fused.mlir'
 
 !x = tensor<?x6x5x4xf16>

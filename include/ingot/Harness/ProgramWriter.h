@@ -54,7 +54,8 @@ public:
 private:
   Tensor addArgument(StringRef name, Tensor like, ArrayRef<std::string> notes);
   /// Constants have values from `low` to `high`.
-  Tensor addParameter(StringRef name, Tensor like, double low, double high);
+  Tensor addParameter(StringRef name, const Tensor &like, double low,
+                      double high);
   Tensor addOp(Tensor like, const llvm::Twine &text);
   std::string getUniqueName(StringRef name);
 

@@ -63,9 +63,9 @@ static void printFailure(const Job &job, const Outcome &outcome,
 
   llvm::SmallString<128> path(folder);
   llvm::sys::path::append(path, job.name + ".mlir");
-  Error error =
-      llvm::errorCodeToError(llvm::sys::fs::create_directories(folder));
-  if (error || (error = writeOutputFile(path, job.source))) {
+  std::error_code code = llvm::sys::fs::create_directories(folder);
+  if (Error error = code ? llvm::errorCodeToError(code)
+                         : writeOutputFile(path, job.source)) {
     os << "  cannot save " << path << ": " << llvm::toString(std::move(error))
        << "\n"
        << job.source;

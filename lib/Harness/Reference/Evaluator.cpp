@@ -243,8 +243,8 @@ Evaluator::Result Evaluator::evaluate(Operation *op) {
       .Case([&](ActivationOp op) { return map(op, getActivationFunction(op)); })
       .Case([&](PointwiseOp op) { return map(op, getBodyFunction(op)); })
       .Default([](Operation *op) {
-        return badInput("the reference evaluates the ops that users write, not "
-                        "{0}; pass the original program with --reference",
+        return badInput("the reference cannot evaluate {0}; for a program at a "
+                        "later stage, pass the original with --reference",
                         op->getName());
       });
 }
