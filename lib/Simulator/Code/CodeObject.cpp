@@ -74,6 +74,28 @@ Error Reader::checkTarget(const ChipModel &chip) {
   return Error::success();
 }
 
+/// msgpack::Document aborts on a map whose key is itself a map or an array.
+static bool hasOnlyStringKeys(StringRef blob) {
+  msgpack::Reader reader(blob);
+  // For each open container: whether it is a map, and the objects still due.
+  SmallVector<std::pair<bool, size_t>> open = {{false, 1}};
+  while (!open.empty()) {
+    auto [isMap, remaining] = open.pop_back_val();
+    if (remaining == 0)
+      continue;
+    open.emplace_back(isMap, remaining - 1);
+    msgpack::Object object;
+    if (!expectedToOptional(reader.read(object)).value_or(false) ||
+        (isMap && remaining % 2 == 0 && object.Kind != msgpack::Type::String))
+      return false;
+    if (object.Kind == msgpack::Type::Map)
+      open.emplace_back(true, 2 * object.Length);
+    else if (object.Kind == msgpack::Type::Array)
+      open.emplace_back(false, object.Length);
+  }
+  return true;
+}
+
 Error Reader::readSegment(const object::ELF64LE::Phdr &segment) {
   constexpr uint64_t maxImageBytes = 1 << 30;
   Expected<ArrayRef<uint8_t>> contents = elf.getSegmentContents(segment);
@@ -89,10 +111,12 @@ Error Reader::readSegment(const object::ELF64LE::Phdr &segment) {
   if (segment.p_type != ELF::PT_NOTE)
     return Error::success();
   Error error = Error::success();
-  for (const auto &note : elf.notes(segment, error))
-    if (note.getType() == ELF::NT_AMDGPU_METADATA &&
-        !metadata.readFromBlob(note.getDescAsStringRef(4), /*Multi=*/false))
+  for (const auto &note : elf.notes(segment, error)) {
+    StringRef blob = note.getDescAsStringRef(4);
+    if (note.getType() == ELF::NT_AMDGPU_METADATA && hasOnlyStringKeys(blob) &&
+        !metadata.readFromBlob(blob, /*Multi=*/false))
       metadata.clear();
+  }
   return error;
 }
 

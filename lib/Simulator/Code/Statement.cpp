@@ -170,7 +170,8 @@ SmallVector<int, 8> Statement::takeList(StringRef name, int otherwise) {
   SmallVector<int, 8> values(8, otherwise);
   StringRef text = take(name).value_or("");
   if (unwrap(text, "[", "]"))
-    for (auto [value, entry] : zip(values, SmallVector<StringRef>(split(text, ','))))
+    for (auto [value, entry] :
+         zip(values, SmallVector<StringRef>(split(text, ','))))
       to_integer(entry, value);
   return values;
 }

@@ -24,9 +24,9 @@ enum : unsigned {
   M0 = 124,
   Exec = 126,
   Scc = 128,
-  /// Takes what is written to `null`.
+  /// Stands for `null`, in operands of up to four registers.
   Discard = 130,
-  Count = 132,
+  Count = 134,
 };
 } // namespace sgpr
 

@@ -25,11 +25,14 @@ public:
       return nullptr;
     u64 offset = address - allocation->address;
     if (u8 *initialized = allocation->initialized.get()) {
-      static constexpr u8 ones[16] = {1, 1, 1, 1, 1, 1, 1, 1,
-                                      1, 1, 1, 1, 1, 1, 1, 1};
+      static constexpr auto ones = [] {
+        std::array<u8, Allocation::padding> marks;
+        marks.fill(1);
+        return marks;
+      }();
       if (direction == Write)
         memset(initialized + offset, 1, bytes);
-      else if (memcmp(initialized + offset, ones, bytes) != 0 &&
+      else if (memcmp(initialized + offset, ones.data(), bytes) != 0 &&
                wave.group.sanitize)
         return fail(address, bytes, "reads uninitialised memory");
     }
@@ -232,9 +235,10 @@ static Action decodeScalarLoad(Decoding &decoding, DataFormat format) {
                                Type::Int32)](Wave &wave) {
     u64 address = wave.read<u64>(base) + wave.read<u32>(index) + offset;
     address &= -u64(std::min(format.bytes, 4u));
-    // Compilers widen scalar loads within an aligned block, past the data that
-    // they want, so only the start is checked.
-    const u8 *host = Translator(wave, Read).translate(address, 1);
+    // Compilers widen an aligned scalar load past the data that they want.
+    bool isAligned = address % PowerOf2Ceil(format.bytes) == 0;
+    const u8 *host =
+        Translator(wave, Read).translate(address, isAligned ? 1 : format.bytes);
     if (!host)
       return;
     wave.scalars[to] = 0;

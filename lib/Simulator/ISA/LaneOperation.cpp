@@ -124,11 +124,10 @@ LaneMask LaneOperation::compute(Wave &wave, LaneResults &results) const {
   }
   function->apply(inputs, results, wave.size);
 
-  for (const LaneFunction *step : outputSteps) {
+  if (clamp) {
     rows[0] = {results.low, results.high};
     inputs[0] = {rows[0].low.data(), rows[0].high.data()};
-    inputs[1] = {broadcast(rows[1].low, std::bit_cast<u32>(outputFactor))};
-    step->apply(inputs, results, wave.size);
+    clamp->apply(inputs, results, wave.size);
   }
   return lanes;
 }

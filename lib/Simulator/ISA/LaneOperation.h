@@ -44,9 +44,8 @@ struct LaneOperation {
   const LaneFunction *function;
   llvm::SmallVector<BoundSource, 3> sources;
   std::optional<LaneShuffle> shuffle;
-  /// Output modifiers: functions of the result and `outputFactor`.
-  llvm::SmallVector<const LaneFunction *, 2> outputSteps;
-  f32 outputFactor = 1;
+  /// Applied to a floating-point result, unless null.
+  const LaneFunction *clamp = nullptr;
 
   /// A scalar destination takes the first lane's result.
   Operand destination;

@@ -90,7 +90,7 @@ static std::optional<LaneShuffle> takeShuffle(Statement &statement) {
   return shuffle;
 }
 
-/// Starts an operation on the function `name` with its output modifiers.
+/// Starts an operation on the function `name` with its `clamp` modifier.
 static std::optional<LaneOperation> takeFunction(Statement &statement,
                                                  std::string name) {
   const LaneTable &table = LaneTable::getInstance();
@@ -109,12 +109,8 @@ static std::optional<LaneOperation> takeFunction(Statement &statement,
     return operation;
   }
   StringRef type = is16Bit(result) ? "f16" : is64Bit(result) ? "f64" : "f32";
-  operation.outputFactor =
-      f32(statement.takeInteger("mul", 1)) / statement.takeInteger("div", 1);
-  if (operation.outputFactor != 1)
-    operation.outputSteps.push_back(table.get("scale_" + type));
   if (statement.take("clamp"))
-    operation.outputSteps.push_back(table.get("clamp_" + type));
+    operation.clamp = table.get("clamp_" + type);
   return operation;
 }
 

@@ -126,8 +126,7 @@ template <typename T> void LaneTable::defineFloatType() {
   define("cmp_class" + t, [](T a, Exponent classes) {
     return (classes >> classify(a) & 1) != 0;
   });
-  // The output modifiers.
-  define("scale" + t, [](T a, f32 factor) -> T { return H(a) * factor; });
+  // The `clamp` modifier.
   define("clamp" + t, [](T a) -> T { return a > 1 ? T(1) : a > 0 ? a : T(0); });
 }
 

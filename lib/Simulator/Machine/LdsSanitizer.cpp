@@ -92,12 +92,9 @@ std::string LdsSanitizer::diagnose(const LdsAccess &access, uint8_t self,
 
 void LdsSanitizer::mark(const LdsAccess &access, uint8_t self) {
   Marks own = Marks{} + self;
-  if (access.kind == Kind::Read)
-    updateMarks(readers, access, [&](Marks old) {
-      return own | Marks((old != nobody) & (old != self));
-    });
-  else
-    updateMarks(writers, access, [&](Marks) { return own; });
+  updateMarks(
+      access.kind == Kind::Read ? readers : writers, access,
+      [&](Marks old) { return own | Marks((old != nobody) & (old != self)); });
 }
 
 void LdsSanitizer::observe(Wave &wave, const LdsAccess &access,

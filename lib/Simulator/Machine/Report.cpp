@@ -99,8 +99,12 @@ static json::Object countOpcodes(const Program &program,
   for (auto [instruction, counters] :
        zip(program.instructions, profile.instructions))
     if (counters.executions)
-      for (StringRef part : split(instruction.text, " :: "))
-        counts[Statement::parse(part).mnemonic] += counters.executions;
+      for (StringRef part : split(instruction.text, " :: ")) {
+        // A copy to LDS shares its mnemonic with the load into registers.
+        Statement statement = Statement::parse(part);
+        counts[statement.mnemonic.str() +
+               (statement.take("lds") ? "_lds" : "")] += counters.executions;
+      }
   json::Object result;
   for (const auto &entry : counts)
     result[entry.first().str()] = entry.second;
