@@ -44,7 +44,7 @@ build() {
   install_packages \
     ccache clang-22 cmake lld-22 ninja-build \
     liblld-22-dev libmlir-22-dev llvm-22-dev llvm-22-tools mlir-22-tools \
-    libzstd-dev zlib1g-dev \
+    libclang-rt-22-dev libzstd-dev zlib1g-dev \
     flatbuffers-compiler flatbuffers-compiler-dev libflatbuffers-dev \
     libxxhash-dev libamdhip64-dev rocm-device-libs libgmock-dev libgtest-dev
   [[ -f build/build.ninja ]] || cmake --preset default --log-level=WARNING
