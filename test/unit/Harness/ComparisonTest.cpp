@@ -49,9 +49,12 @@ TEST(Comparison, PoisonIsWrongEvenWhereNaNIsRight) {
 }
 
 TEST(Comparison, FindsOneWrongElementAmongMany) {
-  HostTensor actual({ElementType::F32, {100, 1000}},
-                    [](int64_t index) { return index; });
-  BoundedTensor expected(actual);
+  auto makeRamp = [] {
+    return HostTensor({ElementType::F32, {100, 1000}},
+                      [](int64_t index) { return index; });
+  };
+  HostTensor actual = makeRamp();
+  BoundedTensor expected(makeRamp());
   actual.set(99'999, 0);
   EXPECT_EQ(compare(actual, expected).examples,
             std::vector<std::string>{"[99, 999] is 0, expected 99999"});
