@@ -50,6 +50,8 @@ static Error runJob(const Device &device, const Job &job,
       findReference(*compilation.module, "");
   if (!reference)
     return reference.takeError();
+  if (job.run)
+    return job.run(*runner, *reference);
 
   if (Error error = outcome.verdict.verify(*runner, *reference, job.data, seed))
     return error;

@@ -9,6 +9,8 @@ add_ingot_library(IngotReference
   Reference/Bounded.cpp
   Reference/Convolution.cpp
   Reference/Evaluator.cpp
+  Reference/Reorder.cpp
+  Reference/ReorderData.cpp
   Reference/Scalars.cpp
   SeededData.cpp
 
@@ -21,6 +23,7 @@ add_ingot_library(IngotHarness
   Conformance/Check.cpp
   Conformance/FixedCases.cpp
   Conformance/RandomCases.cpp
+  Conformance/ReorderCases.cpp
   Device.cpp
   Driver/Conv.cpp
   Driver/ConvFlags.cpp
@@ -29,6 +32,12 @@ add_ingot_library(IngotHarness
   Driver/Fusion.cpp
   Driver/Log.cpp
   Profile.cpp
+  Reorder/CommandLine.cpp
+  Reorder/Options.cpp
+  Reorder/PerfTemplate.cpp
+  Reorder/Problem.cpp
+  Reorder/Run.cpp
+  Reorder/Trial.cpp
   Run.cpp
   Runner.cpp
   Verdict.cpp

@@ -2,6 +2,7 @@
 
 #include "ingot/Harness/SeededData.h"
 
+#include "Reference/Reorder.h"
 #include "ingot/Dialect/Ingot/IR/IngotOps.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -234,9 +235,12 @@ std::vector<HostTensor> makeInputs(func::FuncOp function,
   for (auto [index, spec] : llvm::enumerate(specs)) {
     Usage usage = getUsage(function.getArgument(index));
     RandomBits bits = RandomBits(seed).fork(index);
-    inputs.push_back(kind == DataKind::Integer
-                         ? makeInteger(spec, usage, bits, seed)
-                         : makeRandom(spec, usage, bits));
+    if (auto input = makeReorderInput(function.getArgument(index), spec, bits))
+      inputs.push_back(*input);
+    else
+      inputs.push_back(kind == DataKind::Integer
+                           ? makeInteger(spec, usage, bits, seed)
+                           : makeRandom(spec, usage, bits));
     if (kind == DataKind::NonFinite &&
         (index == 0 || usage.role == Usage::Image))
       addNonFinite(inputs.back(), bits.fork(0));

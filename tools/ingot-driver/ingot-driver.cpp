@@ -8,6 +8,7 @@ using namespace ingot::harness;
 
 constexpr llvm::StringLiteral usage = R"(Usage:
   ingot-driver BASE FLAGS...            Run a MIOpenDriver command line
+  ingot-driver --reorder OPTIONS...     Run a benchdnn reorder command line
   ingot-driver --replay LOG [FLAGS...]  Run every command in a log
   ingot-driver --check [FLAGS...]       Run the conformance suite and benchmarks
 
@@ -17,7 +18,8 @@ Options:
   --seed N     Seed of the data and of the random problems (default: 0)
   --emit-mlir  Print the programs instead of running them
   --version    Print the version
-  --help       Print this text; after a base or --check, list its flags
+  --help       Print this text; after a base, --reorder or --check, list its
+               flags
 )";
 
 /// Returns the arguments, with `--name=value` as two words.

@@ -18,6 +18,8 @@ struct Job {
   SmallVector<DataKind, 3> data;
   /// The number of graph replays to time, if any.
   int64_t replays = 0;
+  /// If set, takes the place of all that, once the program is loaded.
+  std::function<llvm::Error(const Runner &, mlir::func::FuncOp)> run;
 };
 
 struct Outcome {

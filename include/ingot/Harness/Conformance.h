@@ -18,6 +18,12 @@ std::vector<Job> getHardCases();
 /// A problem that depends on nothing but `seed` and `index`.
 Job getRandomCase(uint64_t seed, int64_t index);
 
+/// Likewise a reorder, with any of its clauses.
+Job getRandomReorder(uint64_t seed, int64_t index);
+
+/// Int8 convolutions between a quantising and a requantising reorder.
+std::vector<Job> getQuantizedCases();
+
 ArrayRef<Flag> getCheckFlags();
 
 /// Runs the cases that `words` select, and prints a report.

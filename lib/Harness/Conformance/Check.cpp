@@ -45,10 +45,13 @@ static Expected<std::vector<Job>> selectCases(const FlagValues &flags,
   llvm::append_range(cases, getHardCases());
   for (int64_t index = 0; index < count; ++index)
     cases.push_back(getRandomCase(seed, index));
+  llvm::append_range(cases, getQuantizedCases());
+  for (int64_t index = 0; index < count / 4; ++index)
+    cases.push_back(getRandomReorder(seed, index));
   llvm::erase_if(cases, [&](const Job &job) { return !only.match(job.name); });
   if (cases.empty())
     return badInput("no case matches '{0}'; their names start with resnet50, "
-                    "hard or random",
+                    "hard, random or reorder",
                     pattern);
   return cases;
 }

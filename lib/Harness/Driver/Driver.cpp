@@ -4,6 +4,7 @@
 
 #include "Base.h"
 #include "ingot/Harness/Driver/Log.h"
+#include "ingot/Harness/Driver/Reorder.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/WithColor.h"
@@ -41,6 +42,8 @@ static std::vector<Flag> getAllFlags(const Base &base) {
 }
 
 void printDriverHelp(StringRef word, llvm::raw_ostream &os) {
+  if (word == "--reorder")
+    return printReorderHelp(os);
   if (auto found = lookupBase(word)) {
     os << "\nFlags of " << word << ", with their defaults:\n";
     return printFlags(getAllFlags(*found->first), os);
@@ -141,6 +144,8 @@ static ExitStatus combine(ExitStatus a, ExitStatus b) {
 
 Expected<ExitStatus> runCommand(ArrayRef<std::string> words,
                                 const DriverOptions &options) {
+  if (isReorderCommand(words))
+    return runReorder(words, options);
   Plan plan;
   if (llvm::Error error = plan.add(words))
     return error;
@@ -159,6 +164,26 @@ Expected<ExitStatus> runCommand(ArrayRef<std::string> words,
   return status;
 }
 
+static void printRefusal(StringRef path, const LoggedCommand &command,
+                         llvm::Error error) {
+  outs().flush();
+  llvm::WithColor::error(llvm::errs(),
+                         formatv("{0}:{1}", path, command.line).str())
+      << llvm::toString(std::move(error)) << "\n";
+}
+
+/// A benchdnn command has many problems, and prints its own lines.
+static ExitStatus replayReorder(StringRef path, const LoggedCommand &command,
+                                const DriverOptions &options) {
+  if (options.emitMLIR)
+    outs() << "\n// -----\n\n";
+  Expected<ExitStatus> status = runReorder(command.words, options);
+  if (status)
+    return *status;
+  printRefusal(path, command, status.takeError());
+  return ExitStatus::BadInput;
+}
+
 Expected<ExitStatus> replayLog(StringRef path, ArrayRef<std::string> overrides,
                                const DriverOptions &options) {
   auto log = llvm::MemoryBuffer::getFileOrSTDIN(path);
@@ -173,38 +198,58 @@ Expected<ExitStatus> replayLog(StringRef path, ArrayRef<std::string> overrides,
                     path);
 
   Plan plan;
+  std::vector<LoggedCommand> reorders;
   int64_t numPassed = 0, numFailed = 0, numRefused = 0, numRepeats = 0;
   for (LoggedCommand &command : commands) {
     numRepeats += command.count - 1;
+    if (isReorderCommand(command.words)) {
+      reorders.push_back(command);
+      continue;
+    }
     llvm::append_range(command.words, overrides);
     if (llvm::Error error = plan.add(command.words)) {
-      llvm::WithColor::error(llvm::errs(),
-                             formatv("{0}:{1}", path, command.line).str())
-          << llvm::toString(std::move(error)) << "\n";
+      printRefusal(path, command, std::move(error));
       ++numRefused;
     }
   }
   ExitStatus status = numRefused ? ExitStatus::BadInput : ExitStatus::Success;
-  if (options.emitMLIR)
-    return combine(status, printSources(plan.jobs));
+  if (options.emitMLIR) {
+    status = combine(status, printSources(plan.jobs));
+    for (const LoggedCommand &command : reorders)
+      status = combine(status, replayReorder(path, command, options));
+    return status;
+  }
 
   Expected<Device> device = Device::open(options.device);
   if (!device)
     return device.takeError();
   std::string failures;
+  size_t numStarted = 0;
+  auto announce = [&](StringRef command) {
+    outs() << formatv("[{0}/{1}] {2}\n", ++numStarted,
+                      plan.jobs.size() + reorders.size(), command);
+  };
+  auto record = [&](const std::string &command, ExitStatus outcome) {
+    status = combine(status, outcome);
+    numPassed += outcome == ExitStatus::Success;
+    numRefused += outcome == ExitStatus::BadInput;
+    if (outcome == ExitStatus::Failure) {
+      ++numFailed;
+      failures += "FAILED: " + command + "\n";
+    }
+  };
   runJobs(*device, plan.jobs, options.seed,
           [&](size_t index, const Outcome &outcome) {
-            outs() << formatv("[{0}/{1}] {2}\n", index + 1, plan.jobs.size(),
-                              plan.commands[index]);
+            announce(plan.commands[index]);
             printOutcome(plan.tasks[index], outcome);
-            status = combine(status, outcome.status);
-            numPassed += outcome.status == ExitStatus::Success;
-            numRefused += outcome.status == ExitStatus::BadInput;
-            if (outcome.status == ExitStatus::Failure) {
-              ++numFailed;
-              failures += "FAILED: " + plan.commands[index] + "\n";
-            }
+            record(plan.commands[index], outcome.status);
           });
+  for (const LoggedCommand &command : reorders) {
+    std::string text = llvm::join(command.words, " ");
+    announce(text);
+    record(text,
+           replayReorder(path, command, {device->getInfo().id, options.seed}));
+  }
   outs() << failures
          << formatv("Summary on {0}: {1} passed, {2} failed, {3} refused, {4} "
                     "repeats skipped\n",

@@ -12,10 +12,41 @@ using namespace ingot::harness;
 using llvm::ArrayRef;
 using llvm::StringRef;
 
+static StringRef getProgramName(StringRef word) {
+  return llvm::sys::path::stem(word.trim("\"'`"),
+                               llvm::sys::path::Style::windows);
+}
+
 static bool isDriverName(StringRef word) {
-  StringRef name =
-      llvm::sys::path::stem(word.trim("\"'`"), llvm::sys::path::Style::windows);
+  StringRef name = getProgramName(word);
   return name == "MIOpenDriver" || name == "ingot-driver";
+}
+
+/// Returns whether `word` starts a comment, a pipe or a redirection.
+static bool endsCommand(StringRef word) {
+  return StringRef("#|>&;").contains(word[0]) || word.starts_with("2>");
+}
+
+/// Returns the arguments of a benchdnn command, or of a line of its results.
+static std::vector<std::string> findReorderCommand(ArrayRef<StringRef> words) {
+  if (!words[0].starts_with("--")) {
+    words = words.drop_until([](StringRef word) {
+      return getProgramName(word) == "benchdnn" || word == "__REPRO:" ||
+             isDriverName(word);
+    });
+    words = words.drop_front(words.empty() ? 0 : 1);
+  }
+  std::vector<std::string> command;
+  for (StringRef word : words.take_until(endsCommand))
+    command.push_back(word.trim("\"'`").str());
+  // Prose names no problem.
+  auto isProblem = [](StringRef word) {
+    return word.find_first_of("0123456789") == 0 || word.starts_with("--batch");
+  };
+  if (llvm::none_of(command, isProblem) ||
+      !llvm::is_contained(command, "--reorder"))
+    return {};
+  return command;
 }
 
 /// Returns the words of the command in `line`, if there is one.
@@ -26,6 +57,8 @@ findCommand(StringRef line, llvm::function_ref<bool(StringRef)> isBase) {
   ArrayRef<StringRef> words = all;
   if (words.empty() || words[0].starts_with("#"))
     return {};
+  if (llvm::is_contained(words, "--reorder"))
+    return findReorderCommand(words);
   bool isNamed = llvm::any_of(words, isDriverName);
   if (isNamed)
     words = words.drop_until(isDriverName).drop_front();
@@ -34,19 +67,17 @@ findCommand(StringRef line, llvm::function_ref<bool(StringRef)> isBase) {
       !(isNamed || isBase(words[0])))
     return {};
 
-  // Pairs of flag and value, up to a comment, a pipe or a redirection.
+  // Pairs of flag and value.
   std::vector<std::string> command = {words[0].str()};
   for (auto [index, word] : llvm::enumerate(words.drop_front())) {
-    if (index % 2 == 0 &&
-        (StringRef("#|>&;").contains(word[0]) || word.starts_with("2>")))
+    if (index % 2 == 0 && endsCommand(word))
       break;
     command.push_back(word.trim("\"'`").str());
   }
   return command;
 }
 
-/// Undoes what editors, terminals and web pages do to text.
-static std::string normalize(StringRef log) {
+std::string ingot::harness::normalizeText(StringRef log) {
   // PowerShell's redirection writes UTF-16.
   std::string converted, text;
   ArrayRef<char> bytes(log.data(), log.size());
@@ -71,7 +102,7 @@ static std::string normalize(StringRef log) {
 std::vector<LoggedCommand>
 ingot::harness::findCommands(StringRef log,
                              llvm::function_ref<bool(StringRef)> isBase) {
-  std::string text = normalize(log);
+  std::string text = normalizeText(log);
   log = text;
 
   std::vector<LoggedCommand> commands;

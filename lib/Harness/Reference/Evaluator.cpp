@@ -1,6 +1,7 @@
 //===- Evaluator.cpp - The f64 reference evaluator ------------------------===//
 
 #include "Convolution.h"
+#include "Reorder.h"
 #include "Scalars.h"
 #include "ingot/Dialect/Ingot/IR/Safetensors.h"
 #include "ingot/Harness/Errors.h"
@@ -292,10 +293,24 @@ llvm::Expected<Evaluation> Evaluator::run(func::FuncOp function,
   }
 
   for (Operation &op : body.without_terminator()) {
-    Result result = evaluate(&op);
-    if (!result)
-      return result.takeError();
-    define(op.getResult(0), std::move(*result));
+    if (auto reorder = dyn_cast<ReorderOp>(op)) {
+      auto results = evaluateReorder(
+          reorder, llvm::map_to_vector(op.getOperands(), [&](Value operand) {
+            return tensors.at(operand);
+          }));
+      if (!results)
+        return results.takeError();
+      for (auto [value, tensor] : llvm::zip(op.getResults(), *results)) {
+        if (llvm::Error error = checkMemory(tensor.getShape()))
+          return error;
+        define(value, tensor.store());
+      }
+    } else {
+      Result result = evaluate(&op);
+      if (!result)
+        return result.takeError();
+      define(op.getResult(0), std::move(*result));
+    }
     for (Value operand : op.getOperands())
       if (--usesLeft[operand] == 0) {
         liveElements -= tensors.at(operand).size();

@@ -25,10 +25,9 @@ public:
     std::vector<TensorSpec> specs;
     for (mlir::Type type : function.getArgumentTypes()) {
       auto tensor = cast<mlir::ShapedType>(type);
-      mlir::Type element = tensor.getElementType();
-      specs.push_back({element.isF32()   ? ElementType::F32
-                       : element.isF16() ? ElementType::F16
-                                         : ElementType::BF16,
+      std::string element;
+      llvm::raw_string_ostream(element) << tensor.getElementType();
+      specs.push_back({parseElementType(element).value_or(ElementType()),
                        Shape(tensor.getShape())});
     }
     return specs;

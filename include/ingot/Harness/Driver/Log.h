@@ -19,8 +19,12 @@ struct LoggedCommand {
   int64_t count = 1;
 };
 
+/// Undoes what editors, terminals and web pages do to text.
+std::string normalizeText(llvm::StringRef bytes);
+
 /// Returns the distinct commands of `log` in order. A command is what follows
-/// the name of either driver on a line, or a line that starts with a base.
+/// the name of either driver on a line, or a line that starts with a base,
+/// or the arguments of benchdnn if --reorder is among them.
 std::vector<LoggedCommand>
 findCommands(llvm::StringRef log,
              llvm::function_ref<bool(llvm::StringRef)> isBase);

@@ -1,0 +1,10 @@
+find_library(INGOT_ONEDNN dnnl REQUIRED)
+add_ingot_tool(ReorderTests
+  OneDNNTest.cpp
+
+  LINK
+  GTest::gtest_main
+  IngotHarness
+  ${INGOT_ONEDNN}
+)
+add_test(NAME Reorder COMMAND ReorderTests)
