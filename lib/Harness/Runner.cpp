@@ -92,6 +92,8 @@ Error Runner::load(ArrayRef<HostTensor> inputs) const {
   for (IngotBuffer buffer : llvm::concat<const IngotBuffer>(results, scratch)) {
     std::vector<char> bytes(buffer.bytes + 2 * guardBandBytes);
     poison(bytes);
+    // The pattern starts anew after an odd number of bytes.
+    poison(llvm::MutableArrayRef(bytes).take_back(guardBandBytes));
     if (Error error =
             upload(static_cast<char *>(buffer.data) - guardBandBytes, bytes))
       return error;
