@@ -38,6 +38,14 @@ ValueRange KernelBuilder::getOutputs() const {
   return region->getRegion(0).front().getTerminator()->getOperands();
 }
 
+bool KernelBuilder::sharesInputWithEarlierKernel() const {
+  return llvm::any_of(inputs, [&](Value input) {
+    return getShape(input) == getShape(getOutputs().front()) &&
+           (input.getDefiningOp<tile::LaunchOp>() ||
+            llvm::any_of(input.getUsers(), llvm::IsaPred<tile::LaunchOp>));
+  });
+}
+
 Value KernelBuilder::addArgument(RankedTensorType type) {
   unsigned index = kernel.getNumArguments() - sizes.size();
   auto view = tile::ViewType::get(

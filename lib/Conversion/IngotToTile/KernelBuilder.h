@@ -46,6 +46,10 @@ public:
   /// Returns whether the kernel reads `tensor` from memory.
   bool isInput(mlir::Value tensor) const { return inputs.contains(tensor); }
 
+  /// Returns whether an earlier kernel reads or writes one of the inputs that
+  /// have the outputs' shape.
+  bool sharesInputWithEarlierKernel() const;
+
   /// Adds a tensor that the kernel writes, and returns its view.
   mlir::Value addResult(llvm::ArrayRef<mlir::AffineExpr> shape,
                         mlir::Type elementType);
@@ -95,6 +99,9 @@ public:
   /// ops and loading what lies outside it.
   mlir::Value computeTile(mlir::Value tensor, mlir::AffineMap map,
                           Frame &frame);
+
+  /// Emits just the loads that computeTile will need.
+  void loadInputs(mlir::Value tensor, mlir::AffineMap map, Frame &frame);
 
   /// Like computeTile, but elements outside the tensor are zero.
   mlir::Value computePaddedTile(mlir::Value tensor, mlir::AffineMap map,

@@ -272,12 +272,7 @@ Tiles MatrixKernel::buildOutputs() {
     frames[side] = {
         {result.sizes[side]}, {result.origin[side]}, {result.tileShape[side]}};
   for (const SideValue &value : sideValues)
-    KernelBuilder::visitInputs(
-        value.tensor, value.sideMap, [&](Value tensor, AffineMap map) {
-          if (builder.isInput(tensor))
-            builder.computeTile(tensor, map, frames[value.side]);
-          return true;
-        });
+    builder.loadInputs(value.tensor, value.sideMap, frames[value.side]);
 
   Value product = buildProduct();
   result.tiles[{op.getResult(), resultMap}] = product;

@@ -6,21 +6,27 @@
 using namespace mlir;
 using namespace ingot;
 
-/// Gives each workgroup one tile of a frame whose dimensions are `groups` of
-/// the result's dimensions.
+/// Gives each workgroup one index of the result's `outer` dimensions, and one
+/// tile of a frame whose dimensions are `groups` of the others.
 static void buildKernel(KernelBuilder &builder, LoopNest point,
-                        ArrayRef<Loops> groups, ArrayRef<int64_t> tileShape,
-                        int64_t threads) {
+                        ArrayRef<unsigned> outer, ArrayRef<Loops> groups,
+                        ArrayRef<int64_t> tileShape, int64_t threads) {
   Frame frame = {.tileShape = llvm::to_vector(tileShape)};
-  Coordinates tileCounts;
+  Coordinates grid = {point.getCount(outer)};
   for (auto [dim, loops] : llvm::enumerate(groups)) {
     frame.sizes.push_back(point.getCount(loops));
-    tileCounts.push_back(frame.sizes.back().ceilDiv(tileShape[dim]));
+    grid.push_back(frame.sizes.back().ceilDiv(tileShape[dim]));
     point = point.at(loops, builder.getAffineDimExpr(dim));
   }
   Coordinates workgroup =
-      builder.distribute(tileCounts, threads / builder.getChip().waveSize);
-  for (auto [index, length] : llvm::zip_equal(workgroup, tileShape))
+      builder.distribute(grid, threads / builder.getChip().waveSize);
+  // What an earlier kernel touched last is still in the cache, so start there.
+  if (builder.sharesInputWithEarlierKernel())
+    for (auto [index, count] : llvm::zip_equal(workgroup, grid))
+      index = count - 1 - index;
+  point = point.at(outer, workgroup[0]);
+  for (auto [index, length] :
+       llvm::zip_equal(llvm::drop_begin(workgroup), tileShape))
     frame.origin.push_back(builder.computeIndex(index * length));
   unsigned rank = getShape(builder.getOutputs().front()).size();
   AffineMap map = builder.getMap(
@@ -66,20 +72,27 @@ void ingot::buildPointwiseKernel(KernelBuilder &builder) {
     int64_t length = threads * chunk;
     if (countElements(dims) >= 16 * builder.getChip().computeUnits * length)
       length *= 2;
-    return buildKernel(builder, nest, dims, length, threads);
+    return buildKernel(builder, nest, {}, dims, length, threads);
   }
 
   // Each thread transposes a block of a chunk by a chunk. The tile is as square
   // as the runs in the two tensors allow.
-  constexpr int64_t threads = 128, side = 64;
+  Loops along(llvm::find(dims, across.back()) + 1, dims.end());
+  Loops outer(dims.begin(), llvm::find(dims, across.front()));
+  constexpr int64_t threads = 128, side = 64, sectorBytes = 32;
   int64_t area = threads * std::clamp<int64_t>(chunk * chunk, 32, 64);
-  auto roundUp = [&](ArrayRef<unsigned> run) -> int64_t {
-    return llvm::PowerOf2Ceil(countElements(run));
-  };
-  int64_t resultRun =
-      roundUp({llvm::find(dims, across.back()) + 1, dims.end()});
-  int64_t rows = std::min(area / std::min(resultRun, side), roundUp(across));
-  llvm::erase_if(dims,
-                 [&](unsigned dim) { return llvm::is_contained(across, dim); });
-  buildKernel(builder, nest, {across, dims}, {rows, area / rows}, threads);
+  int64_t run = countElements(along),
+          columns = std::min<int64_t>(llvm::PowerOf2Ceil(run), side);
+  // Cutting a run that is not aligned would leave sectors to two workgroups.
+  if (run * tile::getElementBytes(output.getType()) % sectorBytes != 0)
+    columns = std::min<int64_t>(llvm::PowerOf2Ceil(run), area / 16);
+  int64_t rows = std::min<int64_t>(area / columns,
+                                   llvm::PowerOf2Ceil(countElements(across)));
+  // Small planes are packed into one tile.
+  if (rows * llvm::PowerOf2Ceil(run) < uint64_t(area)) {
+    along.insert(along.begin(), outer.begin(), outer.end());
+    outer.clear();
+  }
+  buildKernel(builder, nest, outer, {across, along}, {rows, area / rows},
+              threads);
 }

@@ -103,6 +103,13 @@ Tiles Reduction::computeTerms(KernelBuilder &builder, const LoopNest &point,
   })};
 }
 
+void Reduction::prefetch(KernelBuilder &builder, const LoopNest &point,
+                         Frame &frame) const {
+  for (auto [input, map] : llvm::zip_equal(op->getOperands(), maps))
+    builder.loadInputs(
+        input, builder.getMap(frame.sizes.size(), point.locate(map)), frame);
+}
+
 /// Returns the tiles of i1 that must all hold for a term to count.
 Tiles Reduction::computeMasks(KernelBuilder &builder, const LoopNest &point,
                               Frame &frame, bool mayOvershoot) const {

@@ -35,6 +35,10 @@ public:
   Tiles add(KernelBuilder &builder, mlir::ValueRange state,
             const LoopNest &point, Frame &frame, bool mayOvershoot) const;
 
+  /// Starts the loads that `add` will need, so that several can be in flight.
+  void prefetch(KernelBuilder &builder, const LoopNest &point,
+                Frame &frame) const;
+
   /// Returns the totals of each element, or of each line along `dim`.
   Tiles finish(KernelBuilder &builder, mlir::ValueRange state,
                std::optional<unsigned> dim) const;

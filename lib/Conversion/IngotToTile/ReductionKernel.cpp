@@ -23,7 +23,8 @@ private:
   int64_t count(ArrayRef<unsigned> loops) const {
     return builder.getTypicalSize(reduction.nest.getCount(loops));
   }
-  LoopNest getPoint(AffineExpr outerIndex, int64_t jammedIndex) const;
+  LoopNest getPoint(AffineExpr outerIndex, int64_t jammedIndex,
+                    int64_t neighbour = 0) const;
   SmallVector<int64_t> chooseTileShape();
 
   KernelBuilder &builder;
@@ -34,6 +35,9 @@ private:
   /// gradient, are unrolled so that they share its loads, or else go to the
   /// grid.
   Loops kept, summed, jammed, outer;
+  /// How many consecutive terms an element of the frame stands for. Their
+  /// windows overlap, so they share loads.
+  int64_t neighbours = 1;
 };
 
 } // namespace
@@ -66,14 +70,19 @@ ReductionKernel::ReductionKernel(KernelBuilder &builder,
             : outer;
     role.insert(role.begin(), loop);
   }
+  if (!jammed.empty() && !summed.empty())
+    for (int64_t count : {2, 4})
+      if (reduction.nest.getExtent(summed.back()).isMultipleOf(count) &&
+          count * this->count(jammed) <= 3 * maxJammed)
+        neighbours = count;
 }
 
-LoopNest ReductionKernel::getPoint(AffineExpr outerIndex,
-                                   int64_t jammedIndex) const {
+LoopNest ReductionKernel::getPoint(AffineExpr outerIndex, int64_t jammedIndex,
+                                   int64_t neighbour) const {
   return reduction.nest.at(outer, outerIndex)
       .at(jammed, builder.getAffineConstantExpr(jammedIndex))
       .at(kept, builder.getAffineDimExpr(0))
-      .at(summed, builder.getAffineDimExpr(1));
+      .at(summed, builder.getAffineDimExpr(1) * neighbours + neighbour);
 }
 
 SmallVector<int64_t> ReductionKernel::chooseTileShape() {
@@ -81,8 +90,8 @@ SmallVector<int64_t> ReductionKernel::chooseTileShape() {
   LoopNest point = getPoint(builder.getAffineConstantExpr(0), 0);
   LoadTraits traits = builder.probe(
       input, builder.getMap(2, point.locate(reduction.maps[primary])),
-      {point.getCount(kept), point.getCount(summed)});
-  int64_t results = count(kept), terms = count(summed);
+      {point.getCount(kept), point.getCount(summed).floorDiv(neighbours)});
+  int64_t results = count(kept), terms = count(summed) / neighbours;
   if (results == 1 ||
       (traits.strides[1] != 0 && traits.strides[1] < traits.strides[0])) {
     // Terms are neighbours in memory: as many threads to a result as it can
@@ -97,11 +106,16 @@ SmallVector<int64_t> ReductionKernel::chooseTileShape() {
   // enough workgroups, but do not overhang the end by much.
   constexpr int64_t lineBytes = 128;
   int64_t width = traits.widths[0], area = threads * width;
-  int64_t across =
+  int64_t line =
       std::max(width, lineBytes / tile::getElementBytes(input.getType()));
-  while (across < area &&
-         results / (2 * across) >= 2 * builder.getChip().computeUnits)
+  int64_t across = line, units = builder.getChip().computeUnits;
+  while (across < area && results / (2 * across) >= 2 * units)
     across *= 2;
+  // With few terms, a sector for each workgroup saves a second kernel.
+  constexpr int64_t fewTerms = 4096;
+  while (terms <= fewTerms && across > std::max(width, line / 4) &&
+         results / across < units)
+    across /= 2;
   while (across > width &&
          int64_t(llvm::alignTo(results, across)) * 8 > results * 9)
     across /= 2;
@@ -111,37 +125,37 @@ SmallVector<int64_t> ReductionKernel::chooseTileShape() {
 void ReductionKernel::build() {
   const Chip &chip = builder.getChip();
   const LoopNest &nest = reduction.nest;
-  Frame frame = {{nest.getCount(kept), nest.getCount(summed)},
-                 {},
-                 chooseTileShape(),
-                 /*widensLoads=*/!jammed.empty()};
+  Frame frame = {
+      {nest.getCount(kept), nest.getCount(summed).floorDiv(neighbours)},
+      {},
+      chooseTileShape(),
+      /*widensLoads=*/!jammed.empty()};
   int64_t rows = frame.tileShape[0], columns = frame.tileShape[1],
           points = count(jammed);
 
   // A thread issues several loads before it needs the first.
-  int64_t steps = llvm::divideCeil(count(summed), columns);
+  int64_t steps = llvm::divideCeil(count(summed), columns * neighbours);
   int64_t unroll = std::min<int64_t>(points > 1                 ? 1
                                      : rows * columns > threads ? 4
                                                                 : 8,
                                      steps);
+  int64_t length = unroll * columns,
+          iterations = llvm::divideCeil(steps, unroll);
 
-  // Split the terms to fill the chip, if each part is worth a second kernel.
-  constexpr int64_t minStepsToSplit = 32, minStepsOfPart = 8;
+  // Split the terms to fill the chip, if that is worth a second kernel. The
+  // parts take turns, so that together they move through memory in order.
+  constexpr int64_t minIterationsToSplit = 8;
   int64_t groups = llvm::divideCeil(count(kept), rows) * count(outer);
   int64_t wanted = (points > 1 ? 2 : 4) * chip.computeUnits, parts = 1;
-  if (steps * points > minStepsToSplit && groups < wanted / 3)
-    parts = std::max<int64_t>(
-        std::min(wanted / groups, steps * points / minStepsOfPart), 1);
-  parts = llvm::divideCeil(
-      steps, llvm::alignTo(llvm::divideCeil(steps, parts), unroll));
-  AffineExpr partLength =
-      frame.sizes[1].ceilDiv(parts * unroll * columns) * (unroll * columns);
+  if (iterations > minIterationsToSplit && groups < wanted / 3)
+    parts = llvm::divideCeil(iterations,
+                             llvm::divideCeil(iterations, wanted / groups));
 
   Coordinates workgroup =
       builder.distribute({builder.getAffineConstantExpr(parts),
                           nest.getCount(outer), frame.sizes[0].ceilDiv(rows)},
                          threads / chip.waveSize);
-  AffineExpr begin = workgroup[0] * partLength;
+  AffineExpr begin = workgroup[0] * length;
   frame.origin = {builder.computeIndex(workgroup[2] * rows),
                   builder.computeIndex(begin)};
 
@@ -152,24 +166,34 @@ void ReductionKernel::build() {
         reduction.start(builder, getPoint(workgroup[1], index), first));
   size_t size = states.size() / points;
   auto buildBody = [&](Value counter, ValueRange carried) {
+    std::vector<Frame> moved(unroll, frame);
+    for (auto [step, stepFrame] : llvm::enumerate(moved))
+      stepFrame.origin[1] = builder.computeIndex(builder.addSymbol(counter) +
+                                                 begin + step * columns);
+    auto forEachTerm =
+        [&](function_ref<void(int64_t, const LoopNest &, Frame &)> visit) {
+          for (Frame &stepFrame : moved)
+            for (int64_t neighbour = 0; neighbour < neighbours; ++neighbour)
+              for (int64_t index = 0; index < points; ++index)
+                visit(index, getPoint(workgroup[1], index, neighbour),
+                      stepFrame);
+        };
+    forEachTerm([&](int64_t, const LoopNest &point, Frame &stepFrame) {
+      reduction.prefetch(builder, point, stepFrame);
+    });
     Tiles next = carried;
-    for (int64_t step = 0; step < unroll; ++step) {
-      Frame moved = frame;
-      moved.origin[1] = arith::AddIOp::create(
-          builder, counter,
-          arith::ConstantIndexOp::create(builder, step * columns));
-      for (int64_t index = 0; index < points; ++index)
-        llvm::copy(reduction.add(builder,
-                                 ArrayRef(next).slice(index * size, size),
-                                 getPoint(workgroup[1], index), moved,
-                                 /*mayOvershoot=*/true),
-                   &next[index * size]);
-    }
+    forEachTerm([&](int64_t index, const LoopNest &point, Frame &stepFrame) {
+      llvm::copy(reduction.add(builder,
+                               ArrayRef(next).slice(index * size, size), point,
+                               stepFrame,
+                               /*mayOvershoot=*/true),
+                 &next[index * size]);
+    });
     return next;
   };
   states = builder
-               .createLoop(begin, begin + partLength, unroll * columns, states,
-                           buildBody)
+               .createLoop(builder.getAffineConstantExpr(0), frame.sizes[1],
+                           parts * length, states, buildBody)
                .getResults();
 
   // Every column holds the totals, and the first is stored.

@@ -56,17 +56,6 @@ void KernelBuilder::visitInputs(Value tensor, AffineMap map,
   }
 }
 
-/// Returns whether `map` reads `input` only where it has elements.
-static bool staysInside(AffineMap map, Value input, Value result) {
-  return llvm::all_of_zip(
-      map.getResults(), getShape(input),
-      [&](AffineExpr coordinate, AffineExpr size) {
-        auto dim = dyn_cast<AffineDimExpr>(coordinate);
-        return coordinate == 0 ||
-               (dim && getShape(result)[dim.getPosition()] == size);
-      });
-}
-
 Value KernelBuilder::computeTile(Value tensor, AffineMap map, Frame &frame) {
   if (Value known = frame.tiles.lookup({tensor, map}))
     return known;
@@ -78,16 +67,24 @@ Value KernelBuilder::computeTile(Value tensor, AffineMap map, Frame &frame) {
   } else {
     auto op = cast<PointwiseOp>(tensor.getDefiningOp());
     SmallVector<Value> operands;
-    for (auto [input, inputMap] :
-         llvm::zip_equal(op.getInputs(), op.getIndexingMaps())) {
+    for (auto [index, input, inputMap] :
+         llvm::enumerate(op.getInputs(), op.getIndexingMaps())) {
       AffineMap composed = composeMaps(inputMap, map);
-      operands.push_back(staysInside(inputMap, input, tensor)
+      operands.push_back(!op.mayReadOutside(index)
                              ? computeTile(input, composed, frame)
                              : computePaddedTile(input, composed, frame));
     }
     tile = applyPointwise(op, operands, frame.tileShape);
   }
   return frame.tiles[{tensor, map}] = tile;
+}
+
+void KernelBuilder::loadInputs(Value tensor, AffineMap map, Frame &frame) {
+  visitInputs(tensor, map, [&](Value input, AffineMap inputMap) {
+    if (isInput(input))
+      computeTile(input, inputMap, frame);
+    return true;
+  });
 }
 
 Value KernelBuilder::computePaddedTile(Value tensor, AffineMap map,

@@ -239,7 +239,12 @@ LayoutAttr LayoutAssigner::chooseCoalescedLayout(const Group &group) {
     // lanes form a block too, so that both sides move whole sectors.
     allocator.take(registers, across,
                    std::min(other.getVectorWidth(across), budget));
-    lanesLeft /= allocator.take(lanes, order.front(), 8);
+    constexpr int64_t lineBytes = 128;
+    int64_t lanesInLine =
+        lineBytes / (width * getElementBytes(access->getRoot().getType()));
+    lanesLeft /=
+        allocator.take(lanes, order.front(),
+                       std::clamp<int64_t>(lanesInLine, 8, chip.waveSize / 2));
     order = {across, order.front()};
     break;
   }
