@@ -91,7 +91,7 @@ static Chip cdna(llvm::StringRef name, int64_t computeUnits,
           .workgroupSharedBytes = 64 * kib,
           .unitSharedBytes = 64 * kib,
           .bankPeriodBytes = 128,
-          .cacheBytesPerCycle = 32,
+          .cacheBytesPerCycle = 48,
           .memoryBytesPerCycle = memoryBytesPerCycle,
           .instructions = std::move(instructions)};
 }
@@ -120,7 +120,7 @@ static Chip rdna(llvm::StringRef name, int64_t computeUnits,
           .workgroupSharedBytes = 64 * kib,
           .unitSharedBytes = 128 * kib,
           .bankPeriodBytes = 128,
-          .cacheBytesPerCycle = 32,
+          .cacheBytesPerCycle = 48,
           .memoryBytesPerCycle = memoryBytesPerCycle,
           .instructions = std::move(instructions)};
 }
@@ -136,8 +136,7 @@ static Chip hopper() {
           .unitSharedBytes = 228 * kib,
           .reservedSharedBytes = kib,
           .bankPeriodBytes = 128,
-          .cacheBytesPerCycle = 51,
-          .memoryBytesPerCycle = 12,
+          .cacheBytesPerCycle = 55, .memoryBytesPerCycle = 11,
           // The unit's 8-bit float products do not accumulate in full f32.
           .instructions = {fma(), wgmma(Half, 16), wgmma(I8, 32)},
           .asyncCopies = {.minBytes = 4, .transposedElementBytes = 2}};

@@ -16,24 +16,22 @@ using namespace mlir;
 using namespace ingot;
 using llvm::divideCeil;
 
-// In cycles.
-static constexpr double memoryLatency = 840, startLatency = 450,
-                        barrierLatency = 35, secondKernelLatency = 3000;
-/// What a wave's barrier and loop control cost the unit in each iteration.
-static constexpr double waveIterationCycles = 40;
+// In cycles. Memory answers later the closer the kernel is to its bandwidth.
+static constexpr double idleLatency = 450, queueingLatency = 760, startLatency = 200,
+                        barrierLatency = 43, secondKernelLatency = 880;
+/// The barrier and loop control of an iteration: how long they hold up a wave,
+/// and what they take from the unit for each wave.
+static constexpr double iterationLatency = 185, waveIterationCycles = 20;
 
 // In instructions of one wave.
-static constexpr double copyInstructions = 4, loadInstructions = 12,
-                        epilogueInstructions = 170, elementInstructions = 1.4;
+static constexpr double copyInstructions = 3.7, loadInstructions = 14,
+                        epilogueInstructions = 370, elementInstructions = 0.6;
 
 static constexpr double sharedBytesPerCycle = 128, simds = 4;
 
-/// The time of work that overlaps, though never perfectly.
-static double overlapped(std::initializer_list<double> times) {
-  double sum = 0;
-  for (double time : times)
-    sum += time * time * time * time;
-  return std::sqrt(std::sqrt(sum));
+/// The time of two things that overlap, though never perfectly.
+static double overlapped(double a, double b) {
+  return std::sqrt(std::sqrt(a * a * a * a + b * b * b * b));
 }
 
 ScheduleAttr Schedule::toAttr(MLIRContext *context) const {
@@ -191,47 +189,39 @@ double Estimate::getCycles() const {
   double shared =
       (schedule.tileM * schedule.wavesN + schedule.tileN * columnReaders) *
           rowBytes / sharedBytesPerCycle +
-      written * (instruction.isAsync() ? 0.3 : 1);
-  // A unit gets more from the cache while others are idle.
-  double cacheRate =
-      chip.cacheBytesPerCycle *
-      std::clamp(double(chip.computeUnits) / workgroups, 1.0, 1.6);
-  double issue =
-      waves * (instructions * issueCycles / simds + waveIterationCycles);
-  double step = overlapped({matrix, shared, fetchedBytes / cacheRate, issue});
+      written * (instruction.isAsync() ? 0.7 : 1);
+  double cache = fetchedBytes / chip.cacheBytesPerCycle;
+  double issue = waves * (instructions * issueCycles / simds + waveIterationCycles);
+  double step = std::max({matrix, shared, cache, issue});
+
+  // The unit's time if something always runs, and the chip's if memory does.
+  double resultBytes = schedule.splitK > 1 ? sizeof(float) : problem.resultBytes;
+  double finish = (epilogueInstructions + elementInstructions * tileElements / threads) * issueCycles;
+  double epilogue = std::max(finish * waves / simds,
+                             tileElements * resultBytes / (0.4 * chip.cacheBytesPerCycle));
+  double busy = perUnit * (iterations * step + epilogue);
+  double results = double(problem.batch) * problem.m * problem.n;
+  double bandwidth = chip.memoryBytesPerCycle * chip.computeUnits;
+  double memory = (problem.operands[0].bytes + problem.operands[1].bytes + results * problem.resultBytes) / bandwidth;
 
   // A workgroup on its own also waits for its latencies.
+  double latency = idleLatency + queueingLatency * std::min(memory / busy, 1.0);
   double compute = std::max(matrix * std::max(1.0, simds / waves), shared);
-  double fetch = instructions * issueCycles + simds * waveIterationCycles;
+  double fetch = instructions * issueCycles + iterationLatency;
   double serial = barrierLatency + (depth.overlap ? std::max(compute, fetch)
-                                                  : compute + fetch / 2);
+                                    : instruction.isAsync() ? compute + fetch / 4 : compute + fetch / 2);
+  // With one slot, nothing computes while the next tile is written.
   if (depth.registerSlots == 1 && iterations > 1)
     serial += barrierLatency + 2 * written + fetch / 2;
-  double loneStep = overlapped({step, serial, memoryLatency / lookahead});
+  double loneStep = overlapped(std::max(step, serial), (latency + cache) / lookahead);
+  double lone = startLatency + latency + (iterations - 1) * loneStep + serial + std::max(epilogue, finish);
 
-  double resultBytes =
-      schedule.splitK > 1 ? sizeof(float) : problem.resultBytes;
-  double finish =
-      (epilogueInstructions + elementInstructions * tileElements / threads) *
-      issueCycles;
-  double epilogue =
-      overlapped({finish * waves / simds, tileElements * resultBytes /
-                                              (0.8 * chip.cacheBytesPerCycle)});
-  double lone =
-      startLatency + iterations * loneStep + std::max(epilogue, finish);
-
-  double results = double(problem.batch) * problem.m * problem.n;
-  double memory = (problem.operands[0].bytes + problem.operands[1].bytes +
-                   results * problem.resultBytes) /
-                  (chip.memoryBytesPerCycle * chip.computeUnits);
   int64_t resident = getResidentWorkgroups();
-  double cycles = overlapped(
-      {perUnit * (iterations * step + epilogue),
-       std::max(1.0, perUnit / std::max<int64_t>(resident, 1)) * lone, memory});
+  double onChip = overlapped(busy, std::max(1.0, perUnit / std::max<int64_t>(resident, 1)) * lone);
+  double cycles = std::cbrt(onChip * onChip * onChip + memory * memory * memory);
+  // Parts are written, and read again.
   if (schedule.splitK > 1)
-    cycles += secondKernelLatency +
-              results * schedule.splitK * sizeof(float) /
-                  (1.5 * chip.memoryBytesPerCycle * chip.computeUnits);
+    cycles += secondKernelLatency + 2 * results * schedule.splitK * sizeof(float) / bandwidth;
   constexpr double spillPenalty = 10;
   return resident == 0 ? cycles * spillPenalty : cycles;
 }
@@ -299,6 +289,9 @@ llvm::Expected<Schedule> ingot::chooseSchedule(const ContractionTraits &problem,
     bestCycles = cycles;
   };
 
+  // Tiles that pass through registers have no use for more than two.
+  bool canCopy = problem.operands[0].copyDim || problem.operands[1].copyDim;
+  Choices stageCounts = canCopy ? Choices{1, 2, 3, 4, 5, 6, 8} : Choices{1, 2};
   Choices rowWaves =
       instruction.waves > 1 ? Choices{4, 8, 12} : Choices{1, 2, 4};
   for (int64_t tileM :
@@ -326,9 +319,7 @@ llvm::Expected<Schedule> ingot::chooseSchedule(const ContractionTraits &problem,
                   split > 1)
                 splits.push_back(divideCeil(steps, divideCeil(steps, split)));
             for (int64_t split : choose(&ScheduleAttr::getSplitK, splits))
-              for (int64_t stages :
-                   choose(&ScheduleAttr::getStages, {1, 2, 3, 4, 5, 6, 8}))
-                consider({tileM, tileN, tileK, wavesM, wavesN, stages, split});
+              for (int64_t stages : choose(&ScheduleAttr::getStages, stageCounts)) consider({tileM, tileN, tileK, wavesM, wavesN, stages, split});
           }
   if (!best)
     return llvm::createStringError(problemFound);

@@ -173,8 +173,9 @@ int64_t KernelBuilder::getTypicalSize(AffineExpr size) const {
   return std::max<int64_t>(evaluateSize(size, sizes, getGeometricMean), 1);
 }
 
-Coordinates KernelBuilder::distribute(ArrayRef<AffineExpr> extents,
-                                      int64_t waves) {
+Coordinates KernelBuilder::distribute(ArrayRef<AffineExpr> extents, int64_t waves, std::optional<int64_t> resident) {
+  if (resident)
+    tile::TileDialect::ResidentWorkgroupsAttrHelper(getContext()).setAttr(kernel, getI64IntegerAttr(*resident));
   tile::TileDialect::WavesAttrHelper(getContext())
       .setAttr(kernel, getI64IntegerAttr(waves));
   workgroups = llvm::product_of(extents, getAffineConstantExpr(1));

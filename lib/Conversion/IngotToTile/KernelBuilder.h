@@ -79,9 +79,10 @@ public:
   int64_t getTypicalSize(mlir::AffineExpr size) const;
 
   /// Launches a workgroup of `waves` for each point of a grid with the given
-  /// extents, the last fastest. Returns the workgroup's coordinates.
-  Coordinates distribute(llvm::ArrayRef<mlir::AffineExpr> extents,
-                         int64_t waves);
+  /// extents, the last fastest. Returns the workgroup's coordinates. A thread may
+  /// use as many registers as leave room for `resident` workgroups.
+  Coordinates distribute(llvm::ArrayRef<mlir::AffineExpr> extents, int64_t waves,
+                         std::optional<int64_t> resident = std::nullopt);
 
   /// Builds a loop from `begin` to `end`. `buildBody` gets the counter and the
   /// carried values, and returns their next values.

@@ -170,7 +170,7 @@ void MatrixKernel::placeTile(const ContractionTraits &traits) {
                       countTiles(slow), countTiles(1 - slow)};
   grid.insert(grid.begin() + batchPlace, nest.getCount(batch));
   Coordinates workgroup =
-      builder.distribute(grid, schedule.wavesM * schedule.wavesN);
+      builder.distribute(grid, schedule.wavesM * schedule.wavesN, schedule.residentWorkgroups);
   part = workgroup[0];
   point = nest.at(batch, workgroup[batchPlace]);
   tileIndex[slow] = workgroup[3 - batchPlace];
@@ -354,10 +354,7 @@ LogicalResult MatrixKernel::build() {
           chooseSchedule(traits, chip, op.getScheduleAttr()).moveInto(schedule))
     return emitError(op.getLoc()) << "the schedule does not fit " << chip.name
                                   << ": " << toString(std::move(error));
-  gpu::GPUFuncOp kernel = builder.getKernel();
-  kernel->setAttr("tile.schedule", schedule.toAttr(builder.getContext()));
-  tile::TileDialect::ResidentWorkgroupsAttrHelper(builder.getContext())
-      .setAttr(kernel, builder.getI64IntegerAttr(schedule.residentWorkgroups));
+  builder.getKernel()->setAttr("tile.schedule", schedule.toAttr(builder.getContext()));
   placeTile(traits);
 
   if (schedule.splitK > 1) {

@@ -7,7 +7,7 @@
 using namespace mlir;
 using namespace ingot;
 
-static constexpr int64_t threads = 256;
+
 
 namespace {
 
@@ -38,6 +38,7 @@ private:
   /// How many consecutive terms an element of the frame stands for. Their
   /// windows overlap, so they share loads.
   int64_t neighbours = 1;
+  int64_t threads = 256;
 };
 
 } // namespace
@@ -70,6 +71,9 @@ ReductionKernel::ReductionKernel(KernelBuilder &builder,
             : outer;
     role.insert(role.begin(), loop);
   }
+  // Those totals take many registers, which small workgroups pack better.
+  if (!jammed.empty())
+    threads = 128;
   if (!jammed.empty() && !summed.empty())
     for (int64_t count : {2, 4})
       if (reduction.nest.getExtent(summed.back()).isMultipleOf(count) &&
@@ -146,15 +150,15 @@ void ReductionKernel::build() {
   // parts take turns, so that together they move through memory in order.
   constexpr int64_t minIterationsToSplit = 8;
   int64_t groups = llvm::divideCeil(count(kept), rows) * count(outer);
-  int64_t wanted = (points > 1 ? 2 : 4) * chip.computeUnits, parts = 1;
-  if (iterations > minIterationsToSplit && groups < wanted / 3)
+  int64_t resident = 3, wanted = resident * chip.computeUnits, parts = 1;
+  if (iterations > minIterationsToSplit && groups <= wanted / 2)
     parts = llvm::divideCeil(iterations,
                              llvm::divideCeil(iterations, wanted / groups));
 
   Coordinates workgroup =
       builder.distribute({builder.getAffineConstantExpr(parts),
                           nest.getCount(outer), frame.sizes[0].ceilDiv(rows)},
-                         threads / chip.waveSize);
+                         threads / chip.waveSize, resident);
   AffineExpr begin = workgroup[0] * length;
   frame.origin = {builder.computeIndex(workgroup[2] * rows),
                   builder.computeIndex(begin)};
