@@ -14,15 +14,12 @@ static double drawElement(ElementType type, RandomBits bits) {
   if (isInteger(type) && getByteWidth(type) == 1)
     return getLowest(type) + double(bits[0] % 256);
   double value = 160 * unit;
-  switch (bits[1] % 8) {
-  case 0:
-  case 1:
+  uint64_t choice = bits[1] % 8;
+  if (choice < 2) {
     value = std::round(2 * value) / 2;
-    break;
-  case 2:
+  } else if (choice == 2) {
     value = std::ldexp(unit, int(bits[2] % 64) - 28);
-    break;
-  case 3:
+  } else if (choice == 3) {
     // Three to twelve significant bits.
     int numBits = 3 + int(bits[2] % 10);
     value = std::ldexp(std::round(std::ldexp(unit, numBits)), 6 - numBits);

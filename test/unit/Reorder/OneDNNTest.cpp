@@ -53,9 +53,9 @@ static dnnl::primitive_attr getAttributes(const Problem &problem,
                                           ArrayRef<HostTensor> inputs) {
   dnnl::primitive_attr attributes;
   if (const std::optional<Parameter> &scale = problem.source.scale) {
-    std::vector<float> scales;
+    std::vector<float> scales(inputs[1].size());
     for (int64_t index = 0; index < inputs[1].size(); ++index)
-      scales.push_back(float(inputs[1].get(index)));
+      scales[index] = float(inputs[1].get(index));
     attributes.set_output_scales(int(scale->mask), scales);
   }
   if (const std::optional<Parameter> &scale = problem.result.scale)
