@@ -33,7 +33,6 @@ Counters &Counters::operator+=(const Counters &other) {
   bytesWritten += other.bytesWritten;
   transactions += other.transactions;
   leastTransactions += other.leastTransactions;
-  loadToWait += other.loadToWait;
   return *this;
 }
 
@@ -114,6 +113,8 @@ Profile &Profile::operator+=(const Profile &other) {
   instructions.resize(other.instructions.size());
   for (auto [sum, counters] : llvm::zip(instructions, other.instructions))
     sum += counters;
+  for (const auto &[indices, distances] : other.loadToWait)
+    loadToWait[indices] += distances;
   read += other.read;
   written += other.written;
   return *this;

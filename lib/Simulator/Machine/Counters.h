@@ -38,7 +38,6 @@ struct Counters {
   uint64_t ldsCycles = 0, ldsConflictCycles = 0;
   uint64_t bytesRead = 0, bytesWritten = 0;
   uint64_t transactions = 0, leastTransactions = 0;
-  LoadDistances loadToWait;
 };
 
 /// The distinct bytes of global memory that were touched.
@@ -58,6 +57,8 @@ struct Profile {
   Profile &operator+=(const Profile &other);
 
   std::vector<Counters> instructions;
+  /// By the indices of the load and of the wait.
+  llvm::DenseMap<std::pair<unsigned, unsigned>, LoadDistances> loadToWait;
   Footprint read, written;
 };
 

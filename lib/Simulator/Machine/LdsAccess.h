@@ -38,8 +38,9 @@ template <typename Body>
     return body(std::integral_constant<unsigned, 12>());
   case 16:
     return body(std::integral_constant<unsigned, 16>());
+  default:
+    llvm_unreachable("no instruction moves that many bytes");
   }
-  llvm_unreachable("no instruction moves that many bytes");
 }
 
 } // namespace ingot::sim

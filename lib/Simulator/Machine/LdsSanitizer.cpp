@@ -59,8 +59,10 @@ bool LdsSanitizer::isSuspect(const LdsAccess &access, uint8_t self) const {
       if (writes)
         suspect |= isOther(loadMarks<size>(&readers[address]));
     });
-    constexpr Marks clean = {};
-    return memcmp(&suspect, &clean, size) != 0;
+    bool found = false;
+    for (unsigned i = 0; i < size; ++i)
+      found |= suspect[i] != 0;
+    return found;
   });
 }
 

@@ -10,6 +10,10 @@ using namespace llvm;
 namespace {
 /// The instructions from `first` to `last`.
 struct Range {
+  bool contains(unsigned index) const {
+    return first <= index && index <= last;
+  }
+
   unsigned first, last;
 };
 
@@ -23,12 +27,16 @@ struct Totals : Counters {
       byUnit[size_t(instruction.unit)] += counters.executions;
       matrixCycles += counters.executions * instruction.matrixCycles;
     }
+    for (const auto &[indices, distances] : profile.loadToWait)
+      if (range.contains(indices.first) && range.contains(indices.second))
+        loadToWait += distances;
   }
 
   uint64_t count(Unit unit) const { return byUnit[size_t(unit)]; }
 
   std::array<uint64_t, size_t(Unit::Control) + 1> byUnit = {};
   uint64_t matrixCycles = 0;
+  LoadDistances loadToWait;
 };
 } // namespace
 

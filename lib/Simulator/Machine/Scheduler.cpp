@@ -2,7 +2,7 @@
 //
 // Each host thread interleaves a few resident workgroups, which keeps their
 // state in its cache. It takes on more, up to its share of what the chip could
-// hold, only while those wait for a workgroup that has yet to start.
+// hold, only while those may be waiting for one that has yet to start.
 //
 //===----------------------------------------------------------------------===//
 
@@ -128,7 +128,8 @@ void Scheduler::work(uint64_t quota, Profile *profile) {
     return id.has_value();
   };
 
-  constexpr unsigned usualResidents = 2;
+  constexpr unsigned usualResidents = 2, longStay = 1024;
+  unsigned roundsSinceChange = 0;
   DeadlockDetector::Watch watch;
   admit();
   while (!resident.empty() && !stopped) {
@@ -137,14 +138,19 @@ void Scheduler::work(uint64_t quota, Profile *profile) {
       progressed |= group->step();
       if (!group->fault.empty())
         return stop(*group);
-      if (!group->hasEnded())
+      if (!group->hasEnded()) {
         ++group;
-      else if (std::optional<uint64_t> id = queue.take())
+        continue;
+      }
+      roundsSinceChange = 0;
+      if (std::optional<uint64_t> id = queue.take())
         group++->start(*id);
       else
         group = resident.erase(group);
     }
-    if (!progressed || resident.size() < usualResidents)
+    // A wave that counts its polls looks busy, so long stays admit others too.
+    if (!progressed || resident.size() < usualResidents ||
+        ++roundsSinceChange % longStay == 0)
       progressed |= admit();
     if (progressed) {
       deadlock.noteProgress();

@@ -153,7 +153,7 @@ void Wave::observe() {
     work.matrixInstructions += current->unit == Unit::Matrix;
     if (current->isGlobalLoad)
       timedLoads.push_back(
-          {scoreboard.getLatest(current->queue), counters, work});
+          {scoreboard.getLatest(current->queue), pc - 1, work});
   }
 }
 
@@ -192,7 +192,8 @@ void Wave::wait(Queue queue, unsigned remaining) {
   std::erase_if(timedLoads, [&](const TimedLoad &load) {
     if (!scoreboard.isFinished(load.ticket))
       return false;
-    load.counters->loadToWait.add(load.atIssue, work);
+    group.profile->loadToWait[{load.instruction, pc - 1}].add(load.atIssue,
+                                                              work);
     return true;
   });
 }

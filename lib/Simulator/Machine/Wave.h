@@ -111,7 +111,7 @@ struct Wave {
 private:
   struct TimedLoad {
     Ticket ticket;
-    Counters *counters;
+    unsigned instruction;
     Work atIssue;
   };
 

@@ -10,7 +10,7 @@ using State = Wave::State;
 Workgroup::Workgroup(Dispatch &dispatch, Profile *profile)
     : dispatch(dispatch), program(dispatch.launch.program),
       sanitize(dispatch.options.sanitize), profile(profile),
-      lds(dispatch.launch.getLdsBytes()) {
+      lds(dispatch.launch.getLdsBytes()), random(dispatch.options.seed) {
   for (unsigned i = 0; i < dispatch.launch.getWavesPerWorkgroup(); ++i)
     waves.emplace_back(*this, i);
 }

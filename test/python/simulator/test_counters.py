@@ -21,7 +21,10 @@ PIPELINED_LOOP = """
 
 
 def test_instructions_and_main_loop():
-    report = run(Device("gfx942"), PIPELINED_LOOP, waves=2, grid=(19, 2))
+    # The last load's wait follows the loop, so the loop does not count it.
+    body = PIPELINED_LOOP + "s_waitcnt vmcnt(0)"
+    report = run(Device("gfx942"), body, waves=2, grid=(19, 2))
+    assert report["load_to_wait"]["iterations"] == {"min": 0, "mean": 0.8}
     waves = 2 * 38
     in_loop = {
         "matrix": 10,
@@ -37,13 +40,13 @@ def test_instructions_and_main_loop():
         "scalar": 2,
         "global": 0,
         "lds": 1,
-        "control": 2,
+        "control": 3,
     }
     loop = report["main_loop"]
     for unit, count in in_loop.items():
         assert loop["instructions"][unit] == waves * count
         assert report["instructions"][unit] == waves * (count + outside[unit])
-    assert report["instructions"]["total"] == waves * 41
+    assert report["instructions"]["total"] == waves * 42
     assert report["opcodes"]["ds_read_b32"] == loop["iterations"] == waves * 5
     assert loop["matrix_cycles"] == waves * 10 * 16
     assert loop["load_to_wait"] == {

@@ -152,6 +152,17 @@ def test_waves_may_store_the_same_value(device):
     check(device, body, "LDS race", waves=2)
 
 
+def test_reading_what_several_waves_stored_is_a_race(device):
+    body = """
+        v_mov_b32 v2, 0
+        ds_write_b32 v2, v2
+        s_waitcnt lgkmcnt(0)
+        -s_barrier
+        ds_read_b32 v3, v2
+    """
+    check(device, body, "LDS race", waves=2)
+
+
 def test_access_inside_a_split_barrier():
     device = Device("gfx1201")
     body = (
@@ -259,6 +270,13 @@ def test_deadlock_on_a_flag_that_nobody_sets(device):
     run(device, meet(9), grid=9)
     with pytest.raises(HipError, match="deadlock: every resident wave waits"):
         run(device, meet(10), grid=9)
+
+
+def test_waves_that_count_their_polls_still_meet():
+    arrivals = np.zeros(1, np.uint32)
+    body = meet(12).replace("poll:", "poll:\ns_add_u32 s2, s2, 1")
+    run(Device("gfx1201"), body, arrivals, grid=12)
+    assert arrivals == 12
 
 
 def test_deadlock_of_a_grid_that_is_not_resident():

@@ -42,7 +42,7 @@ protected:
 
   hipError_t add(char amount, hipStream_t queue, void *target) {
     long factor = 1;
-    void *arguments[] = {&target, &amount, &factor};
+    void *arguments[] = {static_cast<void *>(&target), &amount, &factor};
     return hipModuleLaunchKernel(addTo, count / 64, 1, 1, 64, 1, 1, 0, queue,
                                  arguments, nullptr);
   }
@@ -210,7 +210,7 @@ TEST_F(Hip, TheSeedDecidesTheOrderOfWaves) {
   EXPECT_OK(hipModuleGetFunction(&signIn, module, "signIn"));
   auto run = [&](uint64_t seed) {
     ingotSimSetSeed(seed);
-    void *arguments[] = {&values};
+    void *arguments[] = {static_cast<void *>(&values)};
     EXPECT_OK(hipMemset(values, 0, bytes));
     EXPECT_OK(hipModuleLaunchKernel(signIn, 1, 1, 1, 1024, 1, 1, 0, stream,
                                     arguments, nullptr));

@@ -18,6 +18,7 @@
   CASE(order, T, T, MAX(MIN(a, b), c))                                         \
   CASE(order_nan, T, T, MAXIMUM(MINIMUM(a, b), c))                             \
   CASE(relu, T, T, MAXIMUM(a, (T)0))                                           \
+  CASE(least_nan, T, T, MINIMUM(a, b))                                         \
   CASE(clamp, T, T, MIN(MAX(a, (T)0), (T)6))                                   \
   CASE(choose, T, T, a > 0 ? b : -c)                                           \
   CASE(sign, T, T, __builtin_elementwise_copysign(a, b))                       \
