@@ -182,10 +182,9 @@ Error ingot::sim::run(const Launch &launch, Memory &memory,
   Dispatch dispatch{launch, memory, options, constants->address};
   Scheduler scheduler(dispatch, std::min(capacity, launch.getNumWorkgroups()),
                       numThreads);
-  std::vector<Profile> profiles;
-  if (profile)
-    profiles.assign(numThreads, {std::vector<Counters>(
-                                    launch.program.instructions.size())});
+  std::vector<Profile> profiles(profile ? numThreads : 0);
+  for (Profile &part : profiles)
+    part.instructions.resize(launch.program.instructions.size());
   std::vector<std::jthread> threads;
   threads.reserve(numThreads);
   for (unsigned i = 0; i < numThreads; ++i)
