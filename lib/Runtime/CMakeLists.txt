@@ -1,5 +1,6 @@
 add_library(IngotRuntime SHARED
   Api.cpp
+  BatchNormShape.cpp
   Call.cpp
   CudaDriver.cpp
   Device.cpp

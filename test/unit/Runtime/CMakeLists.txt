@@ -8,7 +8,8 @@ foreach(chip gfx942 gfx1100)
 endforeach()
 
 add_executable(RuntimeTests
-  AllocationCounter.cpp DeviceTest.cpp PackageTest.cpp ProgramTest.cpp ${code})
+  AllocationCounter.cpp BatchNormShapeTest.cpp DeviceTest.cpp PackageTest.cpp
+  ProgramTest.cpp ${code})
 target_link_libraries(RuntimeTests PRIVATE
   IngotRuntime IngotPackage GTest::gmock_main)
 target_compile_definitions(RuntimeTests PRIVATE

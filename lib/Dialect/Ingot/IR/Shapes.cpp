@@ -1,6 +1,7 @@
 //===- Shapes.cpp - Symbolic shapes, broadcasting and limits --------------===//
 
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
+#include "ingot/Package/BatchNormShape.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -60,16 +61,11 @@ SmallVector<AffineExpr> ingot::projectShape(AffineMap map,
   });
 }
 
-static bool variesAlong(BatchNormMode mode, Layout layout, unsigned dim) {
-  return mode == BatchNormMode::Spatial ? dim == layout.getChannelDim()
-                                        : dim != layout.getBatchDim();
-}
-
 SmallVector<int64_t> ingot::getParameterShape(BatchNormMode mode, Layout layout,
                                               ArrayRef<int64_t> shape) {
-  SmallVector<int64_t> parameter;
-  for (auto [dim, size] : llvm::enumerate(shape))
-    parameter.push_back(variesAlong(mode, layout, dim) ? size : 1);
+  SmallVector<int64_t> parameter(shape);
+  narrowToParameterShape(parameter, layout.getLetters(),
+                         mode == BatchNormMode::Spatial);
   return parameter;
 }
 
@@ -77,8 +73,8 @@ AffineMap ingot::getParameterMap(BatchNormMode mode, Layout layout,
                                  Value parameter) {
   Builder builder(parameter.getContext());
   SmallVector<AffineExpr> coordinates;
-  for (unsigned dim : llvm::seq(layout.getRank())) {
-    if (variesAlong(mode, layout, dim))
+  for (auto [dim, letter] : llvm::enumerate(layout.getLetters())) {
+    if (parametersVaryAlong(letter, mode == BatchNormMode::Spatial))
       coordinates.push_back(builder.getAffineDimExpr(dim));
     else if (getStaticShape(parameter).size() == layout.getRank())
       coordinates.push_back(builder.getAffineConstantExpr(0));

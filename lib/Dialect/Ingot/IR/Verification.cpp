@@ -1,6 +1,7 @@
 //===- Verification.cpp - Checks that several ops share -------------------===//
 
 #include "Verification.h"
+#include "ingot/Package/BatchNormShape.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -52,10 +53,10 @@ LogicalResult ingot::verifyLayout(OptionalLoc loc, StringRef name,
   if (rank < 2 || rank > 5)
     return emitOptionalError(loc, "input has rank ", rank,
                              ", but a layout names 2 to 5 dimensions");
-  std::string expected = Layout::getCanonicalLetters(rank);
-  if (!std::ranges::is_permutation(letters, expected))
-    return emitOptionalError(loc, name, " is '", letters, "', expected a ",
-                             "permutation of ", expected, " for rank ", rank);
+  if (letters.size() != rank || !isLayout(letters))
+    return emitOptionalError(
+        loc, name, " is '", letters, "', expected a ", "permutation of ",
+        Layout::getCanonicalLetters(rank), " for rank ", rank);
   return success();
 }
 
