@@ -4,7 +4,6 @@ Needs no GPU, only `pip install iree-base-compiler`.
 """
 
 import argparse
-import importlib.util
 import os
 import statistics
 import subprocess
@@ -13,6 +12,11 @@ import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from bench import layers
+from bench.iree_peer import find_compiler, format_linalg
 
 
 class Conv(NamedTuple):
@@ -27,18 +31,15 @@ class Conv(NamedTuple):
     def __str__(self) -> str:
         return " ".join(f"{name}{size}" for name, size in self._asdict().items())
 
-    def get_preamble(self) -> str:
+    def make_ingot(self) -> str:
         n, c, hw, k, f = self
+        pad = f // 2
         return f"""
 !x = tensor<{n}x{hw}x{hw}x{c}xf16>
 !w = tensor<{k}x{f}x{f}x{c}xf16>
 !y = tensor<{n}x{hw}x{hw}x{k}xf16>
 !p = tensor<{k}xf32>
-func.func @layer(%x: !x, %w: !w, %scale: !p, %bias: !p, %mean: !p, %var: !p) -> !y"""
-
-    def make_ingot(self) -> str:
-        pad = self.f // 2
-        return f"""{self.get_preamble()} {{
+func.func @layer(%x: !x, %w: !w, %scale: !p, %bias: !p, %mean: !p, %var: !p) -> !y {{
   %0 = ingot.conv %x, %w layout NHWC padding [{pad}, {pad}] : (!x, !w) -> !y
   %1 = ingot.batchnorm spatial %0, %scale, %bias, %mean, %var
       layout NHWC epsilon 1.0e-5 : !y, !p
@@ -47,41 +48,15 @@ func.func @layer(%x: !x, %w: !w, %scale: !p, %bias: !p, %mean: !p, %var: !p) -> 
 }}"""
 
     def make_linalg(self) -> str:
-        n, c, hw, k, f = self
-        pad = f"[0, {f // 2}, {f // 2}, 0]"
-        padded = f"tensor<{n}x{hw + f - 1}x{hw + f - 1}x{c}xf16>"
-        sums = f"tensor<{n}x{hw}x{hw}x{k}xf32>"
-        each = "affine_map<(n, h, w, k) -> (n, h, w, k)>"
-        channel = "affine_map<(n, h, w, k) -> (k)>"
-        return f"""{self.get_preamble()} {{
-  %zero16 = arith.constant 0.0 : f16
-  %zero = arith.constant 0.0 : f32
-  %epsilon = arith.constant 1.0e-5 : f32
-  %padded = tensor.pad %x low{pad} high{pad} {{
-  ^bb0(%n: index, %h: index, %v: index, %c: index):
-    tensor.yield %zero16 : f16
-  }} : !x to {padded}
-  %empty = tensor.empty() : {sums}
-  %zeros = linalg.fill ins(%zero : f32) outs(%empty : {sums}) -> {sums}
-  %sums = linalg.conv_2d_nhwc_fhwc ins(%padded, %w : {padded}, !w)
-      outs(%zeros : {sums}) -> {sums}
-  %out = tensor.empty() : !y
-  %y = linalg.generic {{
-      indexing_maps = [{each}, {channel}, {channel}, {channel}, {channel}, {each}],
-      iterator_types = ["parallel", "parallel", "parallel", "parallel"]}}
-      ins(%sums, %scale, %bias, %mean, %var : {sums}, !p, !p, !p, !p) outs(%out : !y) {{
-  ^bb0(%a: f32, %s: f32, %b: f32, %m: f32, %v: f32, %unused: f16):
-    %0 = arith.addf %v, %epsilon : f32
+        conv = layers.Conv(self.n, layers.Layer(self.c, self.hw, self.k, self.f, 1))
+        epilogue = """
+    %epsilon = arith.constant 1.0e-5 : f32
+    %0 = arith.addf %p3, %epsilon : f32
     %1 = math.rsqrt %0 : f32
-    %2 = arith.mulf %s, %1 : f32
-    %3 = arith.subf %a, %m : f32
-    %4 = math.fma %3, %2, %b : f32
-    %5 = arith.maximumf %4, %zero : f32
-    %6 = arith.truncf %5 : f32 to f16
-    linalg.yield %6 : f16
-  }} -> !y
-  return %y : !y
-}}"""
+    %2 = arith.mulf %p0, %1 : f32
+    %3 = arith.subf %sum, %p2 : f32
+    %value = math.fma %3, %2, %p1 : f32"""
+        return format_linalg(conv, ["f32"] * 4, epilogue)
 
 
 CONVS = [
@@ -133,14 +108,7 @@ def main() -> None:
         parser.error(f"--tools: there is no {ingot}")
     if options.runs < 1:
         parser.error("--runs must be at least 1")
-    package = importlib.util.find_spec("iree")
-    if not package or not package.submodule_search_locations:
-        parser.error("IREE is missing: pip install iree-base-compiler")
-    # The command on the PATH would add the start of Python to IREE's time.
-    iree = Path(
-        next(iter(package.submodule_search_locations)),
-        "compiler/_mlir_libs/iree-compile",
-    )
+    iree = find_compiler()
 
     columns = f"{'wall ms':>9}{'CPU ms':>9}{'peak MB':>9}"
     print(f"{'':24}{'Ingot':>27}{'IREE':>27}{'Ingot / IREE':>18}")

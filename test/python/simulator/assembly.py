@@ -4,7 +4,8 @@ import functools
 import tempfile
 
 import numpy as np
-from simulated_device import run_tool
+
+from bench.simulator import run_tool
 
 # A kernel takes two pointers, which it finds in s[4:5] and s[6:7]. v0 is the
 # thread's index and v1 four times that.

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import ml_dtypes
 import numpy as np
-from simulated_device import run_tool
+
+from bench.simulator import run_tool
 
 KERNELS = Path(__file__).parent / "kernels"
 OCML = next(Path("/usr/lib").glob("*/amdgcn/bitcode/ocml.bc"))

@@ -1,5 +1,6 @@
 import pytest
-from simulated_device import CHIPS, Device
+
+from bench.simulator import CHIPS, Device
 
 
 @pytest.fixture(params=CHIPS)

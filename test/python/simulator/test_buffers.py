@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from assembly import describe_buffer, run
-from simulated_device import Device
+
+from bench.simulator import Device
 
 SIZE = 42
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from assembly import describe_buffer, run
-from simulated_device import Device
+
+from bench.simulator import Device
 
 # Each of 5 iterations waits for the load of the one before.
 PIPELINED_LOOP = """

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from assembly import assemble, describe_buffer, run
-from simulated_device import Device, HipError
+
+from bench.simulator import Device, HipError
 
 
 def check(device, body, message, **options):

@@ -10,7 +10,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 from assembly import run
-from simulated_device import Device
+
+from bench.simulator import Device
 
 # (register, first bit, lane) of A[i][k], and likewise of B[k][i].
 INPUTS = {

@@ -12,7 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 import c_proof
 import pytest
 import triton_proof
-from simulated_device import BUILD, CHIPS, Device, run_tool
+
+from bench.simulator import BUILD, CHIPS, Device, run_tool
 
 PROOFS = [
     (chip, check, *arguments)

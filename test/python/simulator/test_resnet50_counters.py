@@ -5,9 +5,9 @@ import os
 import re
 
 import pytest
-from simulated_device import BUILD, CHIPS, run_tool
 
 from bench.layers import RESNET50_LAYERS, Conv, Layer
+from bench.simulator import BUILD, CHIPS, run_tool
 
 # Few channels, a padded window, a strided 1x1, and few pixels with a long sum.
 QUICK_LAYERS = [
@@ -33,7 +33,7 @@ def find_flaws(launch):
     if loop["lds"]["bank_conflict_cycles"]:
         yield f"bank conflicts in the main loop: {loop['lds']}"
     if loop["load_to_wait"] and loop["load_to_wait"]["iterations"]["min"] < 1:
-        yield f"waits for a load in the iteration that issued it: {loop['load_to_wait']}"
+        yield f"a load is waited for in its own iteration: {loop['load_to_wait']}"
 
 
 def test_counters_at_batch_1(layer, chip, tmp_path):

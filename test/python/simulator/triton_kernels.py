@@ -2,9 +2,10 @@
 
 import triton
 import triton.language as tl
-from simulated_device import BUILD
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
+
+from bench.simulator import BUILD
 
 
 @triton.jit

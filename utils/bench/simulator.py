@@ -4,37 +4,46 @@ import ctypes
 import functools
 import json
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-BUILD = Path(__file__).parents[3] / "build"
+BUILD = Path(__file__).resolve().parents[2] / "build"
 CHIPS = ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"]
+
+#: The counters of a launch, as docs/simulator.md lists them.
+Counters = dict[str, Any]
 
 
 class HipError(Exception):
     pass
 
 
-def run_tool(*command, source=None):
+def run_tool(*command: str | Path, source: str | None = None) -> bytes:
     """Returns a tool's standard output."""
     return subprocess.run(
-        command, input=source and source.encode(), stdout=subprocess.PIPE, check=True
+        command,
+        input=source.encode() if source else None,
+        stdout=subprocess.PIPE,
+        check=True,
     ).stdout
 
 
 class Device:
     """A simulated chip with the sanitizer on."""
 
-    def __init__(self, chip, library="lib/libingot-sim.so"):
+    def __init__(self, chip: str, library: str | Path = "lib/libingot-sim.so") -> None:
         self.chip = chip
         self.is_cdna = chip.startswith("gfx9")
         self.wave_size = 64 if self.is_cdna else 32
-        self.hip = ctypes.CDLL(BUILD / library)
+        self.hip = ctypes.CDLL(str(BUILD / library))
         self.hip.hipGetErrorString.restype = ctypes.c_char_p
         self.hip.ingotSimEndProfile.restype = ctypes.c_char_p
         # Every opcode that has been executed.
-        self.opcodes = set()
+        self.opcodes: set[str] = set()
         self.load = functools.cache(self._load)
         name = ctypes.create_string_buffer(256)
         self.index = -1
@@ -42,19 +51,19 @@ class Device:
             self.index += 1
             self.call("hipDeviceGetName", name, len(name), self.index)
 
-    def call(self, name, *arguments):
+    def call(self, name: str, *arguments: object) -> None:
         if error := getattr(self.hip, name)(*arguments):
             raise HipError(self.hip.hipGetErrorString(error).decode())
 
-    def _create(self, name, *arguments):
+    def _create(self, name: str, *arguments: object) -> ctypes.c_void_p:
         handle = ctypes.c_void_p()
         self.call(name, ctypes.byref(handle), *arguments)
         return handle
 
-    def _load(self, code):
+    def _load(self, code: bytes) -> ctypes.c_void_p:
         return self._create("hipModuleLoadData", code)
 
-    def _upload(self, array):
+    def _upload(self, array: NDArray[Any]) -> ctypes.c_void_p:
         """A masked array stands for memory that nothing has written."""
         size = ctypes.c_size_t(array.nbytes)
         pointer = self._create("hipMalloc", size)
@@ -62,7 +71,16 @@ class Device:
             self.call("hipMemcpyHtoD", pointer, array.ctypes, size)
         return pointer
 
-    def launch(self, code, name, grid, threads, arguments, lds=0, sanitize=True):
+    def launch(
+        self,
+        code: bytes,
+        name: str,
+        grid: int | Sequence[int],
+        threads: int | Sequence[int],
+        arguments: Sequence[NDArray[Any] | int | None],
+        lds: int = 0,
+        sanitize: bool = True,
+    ) -> Counters:
         """Runs a kernel and returns its counters.
 
         Arrays are passed as pointers and updated in place, integers as 32 bits,
@@ -71,7 +89,8 @@ class Device:
         self.hip.ingotSimSetSanitizer(sanitize)
         self.call("hipSetDevice", self.index)
         function = self._create("hipModuleGetFunction", self.load(code), name.encode())
-        values, buffers = [], []
+        values: list[ctypes.c_void_p | ctypes.c_int32] = []
+        buffers = []
         for argument in arguments:
             if isinstance(argument, np.ndarray):
                 assert argument.flags.c_contiguous
@@ -93,7 +112,7 @@ class Device:
                 size = ctypes.c_size_t(array.nbytes)
                 self.call("hipMemcpyDtoH", array.ctypes, pointer, size)
         finally:
-            reports = json.loads(self.hip.ingotSimEndProfile())
+            reports: list[Counters] = json.loads(self.hip.ingotSimEndProfile())
             for _, pointer in buffers:
                 self.call("hipFree", pointer)
         self.opcodes.update(reports[0]["opcodes"])

@@ -1,0 +1,257 @@
+"""Counts what Ingot's and IREE's kernels for ResNet-50 do on a simulated gfx942.
+
+Each layer is an f16 NHWC convolution with bias and ReLU. Both compilers' results
+are checked against NumPy. Needs no GPU, only `pip install iree-base-compiler`.
+"""
+
+import argparse
+import importlib.metadata
+import json
+import math
+import os
+import re
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from bench.iree_peer import find_compiler, format_linalg, read_plan
+from bench.layers import RESNET50_LAYERS, Conv
+from bench.simulator import BUILD, Counters, Device, run_tool
+
+CHIP = "gfx942"
+#: The product's name tells IREE the number of compute units and picks its
+#: tuning. The rest is what Fusilli, IREE's library of convolutions, passes.
+IREE_FLAGS = [
+    "--iree-hal-target-device=hip",
+    "--iree-rocm-target=mi300x",
+    "--iree-opt-level=O3",
+    "--iree-flow-enable-pad-handling",
+    "--iree-dispatch-creation-enable-fuse-padding-into-linalg-consumer-ops",
+    "--iree-dispatch-creation-enable-aggressive-reshape-movement",
+    "--iree-dispatch-creation-enable-split-reduction",
+]
+BIAS = """
+    %bias = arith.extf %p0 : f16 to f32
+    %value = arith.addf %sum, %bias : f32"""
+PAGE = Path(__file__).resolve().parents[2] / "docs/amd-counters.md"
+MARKER = "<!-- utils/bench/counters.py writes the rest of this page. -->\n"
+
+Array = NDArray[Any]
+Launches = list[Counters]
+
+
+def make_inputs(conv: Conv) -> list[Array]:
+    normal = np.random.default_rng(0).standard_normal
+    w = normal(conv.w) * math.prod(conv.w[1:]) ** -0.5
+    return [a.astype(np.float16) for a in (normal(conv.x), w, normal(conv.w[:1]))]
+
+
+def compute_reference(conv: Conv, x: Array, w: Array, bias: Array) -> Array:
+    (stride, _), (pad, _), _ = conv.window
+    padded = np.pad(x.astype(np.float64), [(0, 0), (pad, pad), (pad, pad), (0, 0)])
+    windows = np.lib.stride_tricks.sliding_window_view(padded, conv.w[1:3], (1, 2))
+    sums = np.tensordot(windows[:, ::stride, ::stride], w, ([4, 5, 3], [1, 2, 3]))
+    return np.asarray(np.maximum(sums + bias, 0))
+
+
+def is_right(actual: Array, expected: Array) -> bool:
+    """The bound is that of the timed benchmarks."""
+    eps = float(np.finfo(np.float16).eps)
+    return np.allclose(actual, expected, eps, eps * np.sqrt(np.mean(expected**2)))
+
+
+def run_ingot(
+    conv: Conv, inputs: Sequence[Array], folder: Path, tools: Path
+) -> tuple[Array, Launches]:
+    source, output = folder / "ingot.mlir", folder / "y.npy"
+    source.write_text(conv.format_bias_relu())
+    options: list[str | Path] = ["--output", output, "--profile", "--json"]
+    for index, array in enumerate(inputs):
+        np.save(path := folder / f"{index}.npy", array)
+        options += ["--input", path]
+    report = run_tool(tools / "bin/ingot-run", source, f"--device=sim:{CHIP}", *options)
+    return np.load(output), json.loads(report)["profile"]
+
+
+def read_workgroups(code_object: Path) -> dict[str, list[int]]:
+    """Returns the workgroup size that each kernel's metadata requires."""
+    notes = run_tool("llvm-readelf-22", "--notes", code_object).decode()
+    pattern = r"\.reqd_workgroup_size:([-\s\d]+)(?s:.*?)\.symbol: +(\w+)\.kd"
+    return {
+        kernel: [int(size) for size in re.findall(r"\d+", sizes)]
+        for sizes, kernel in re.findall(pattern, notes)
+    }
+
+
+def run_iree(
+    conv: Conv, inputs: Sequence[Array], folder: Path, tools: Path
+) -> tuple[Array, Launches]:
+    hal = run_tool(
+        find_compiler(),
+        *("-", *IREE_FLAGS, "--compile-to=hal"),
+        f"--iree-hal-dump-executable-binaries-to={folder}",
+        source=format_linalg(conv, ["f16"], BIAS),
+    )
+    plan = read_plan(hal.decode())
+    kernels = {
+        kernel: (path.read_bytes(), workgroup)
+        for path in folder.glob("*.hsaco")
+        for kernel, workgroup in read_workgroups(path).items()
+    }
+    # What no kernel writes stays NaN.
+    buffers = [array.ravel().view(np.uint8) for array in inputs]
+    buffers += [np.full(n, 0xFF, np.uint8) for n in plan.buffer_bytes[len(inputs) :]]
+    device = Device(CHIP, tools.resolve() / "lib/libingot-sim.so")
+    launches = []
+    for kernel, grid, bindings, constants in plan.dispatches:
+        code, workgroup = kernels[kernel]
+        views = [buffers[i][offset:][:length] for i, offset, length in bindings]
+        launches.append(
+            device.launch(code, kernel, grid, workgroup, [*views, *constants])
+        )
+    result = buffers[len(inputs)].view(np.float16)[: math.prod(conv.y)]
+    return result.reshape(conv.y), launches
+
+
+class Column(NamedTuple):
+    title: str
+    read: Callable[[Counters], float]
+    #: Makes one figure of those of a layer's launches.
+    combine: Callable[[list[float]], float] = sum
+
+    def measure(self, launches: Launches) -> float:
+        return self.combine([self.read(launch) for launch in launches])
+
+
+#: Less is better in each.
+COLUMNS = [
+    Column("Launches", lambda c: 1),
+    Column("Matrix instructions", lambda c: c["instructions"]["matrix"]),
+    Column("Matrix cycles", lambda c: c["matrix_cycles"]),
+    Column(
+        "Other instructions",
+        lambda c: c["instructions"]["total"] - c["instructions"]["matrix"],
+    ),
+    Column("LDS conflict cycles", lambda c: c["lds"]["bank_conflict_cycles"]),
+    Column(
+        "Global bytes",
+        lambda c: c["global"]["bytes_read"] + c["global"]["bytes_written"],
+    ),
+    Column("Global transactions", lambda c: c["global"]["transactions"]),
+    Column("Vector registers", lambda c: c["registers"]["vector"], max),
+    Column("Spills", lambda c: c["registers"]["spilled"]),
+    Column(
+        "Idle units, %",
+        lambda c: round(100 * (1 - c["occupancy"]["compute_unit_share"])),
+        lambda shares: shares[0],
+    ),
+]
+
+
+def format_count(count: float) -> str:
+    for unit, suffix in [(1e9, "G"), (1e6, "M"), (1e3, "k")]:
+        if count >= unit:
+            return f"{count / unit:.{int(count < 10 * unit)}f}{suffix}"
+    return f"{count:.0f}"
+
+
+def format_table(titles: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    lines = ["| " + " | ".join(map(str, row)) + " |\n" for row in [titles, *rows]]
+    return lines[0] + "|---" * len(titles) + "|\n" + "".join(lines[1:])
+
+
+def summarize(column: Column, pairs: Sequence[tuple[float, float]]) -> list[object]:
+    ratios = [a / b for a, b in pairs if a and b]
+    return [
+        column.title,
+        *(format_count(statistics.mean(each)) for each in zip(*pairs, strict=True)),
+        f"{statistics.geometric_mean(ratios):.2f}" if len(ratios) == len(pairs) else "",
+        sum(a < b for a, b in pairs),
+        sum(a == b for a, b in pairs),
+        sum(a > b for a, b in pairs),
+    ]
+
+
+def format_report(results: dict[str, list[Launches]]) -> str:
+    """`results` has Ingot's launches and then IREE's for each layer."""
+    pairs = [
+        [(column.measure(a), column.measure(b)) for a, b in results.values()]
+        for column in COLUMNS
+    ]
+    summary = format_table(
+        [
+            *("Counter", "Ingot, mean", "IREE, mean", "Ingot / IREE, geometric mean"),
+            *("Layers where Ingot is better", "Equal", "Ingot is worse"),
+        ],
+        list(map(summarize, COLUMNS, pairs)),
+    )
+    layers = format_table(
+        ["Layer", *(column.title for column in COLUMNS)],
+        [
+            [f"`{name}`", *(" / ".join(map(format_count, pair)) for pair in row)]
+            for name, *row in zip(results, *pairs, strict=True)
+        ],
+    )
+    version = importlib.metadata.version("iree-base-compiler")
+    return f"""
+## Summary
+
+Simulator counts on {CHIP} against IREE {version}. Less is better in every row.
+
+{summary}
+## Each layer
+
+Each cell is Ingot / IREE.
+
+{layers}"""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--batch", type=int, default=1, help="the batch size (default: %(default)s)")
+    add("--update-docs", action="store_true", help=f"rewrite docs/{PAGE.name} too")
+    add(
+        "--tools",
+        type=Path,
+        default=BUILD,
+        metavar="DIR",
+        help="holds bin/ingot-run and lib/libingot-sim.so (default: build)",
+    )
+    options = parser.parse_args()
+    if not (options.tools / "bin/ingot-run").is_file():
+        parser.error(f"--tools: there is no {options.tools / 'bin/ingot-run'}")
+    if options.batch < 1:
+        parser.error("--batch must be at least 1")
+    os.environ["INGOT_SIM_SANITIZE"] = "1"
+
+    results: dict[str, list[Launches]] = {}
+    for layer in RESNET50_LAYERS:
+        conv = Conv(options.batch, layer)
+        name = conv.name.removesuffix(" g1")
+        print(name, file=sys.stderr)
+        inputs = make_inputs(conv)
+        expected = compute_reference(conv, *inputs)
+        for compiler, run in [("Ingot", run_ingot), ("IREE", run_iree)]:
+            with tempfile.TemporaryDirectory() as folder:
+                actual, launches = run(conv, inputs, Path(folder), options.tools)
+            if not is_right(actual, expected):
+                sys.exit(f"error: {compiler}'s result for {name} is wrong")
+            results.setdefault(name, []).append(launches)
+
+    report = format_report(results)
+    print(report, end="")
+    if options.update_docs:
+        PAGE.write_text(PAGE.read_text().partition(MARKER)[0] + MARKER + report)
+
+
+if __name__ == "__main__":
+    main()
