@@ -139,7 +139,7 @@ static Chip hopper() {
           .cacheBytesPerCycle = 55, .memoryBytesPerCycle = 11,
           // The unit's 8-bit float products do not accumulate in full f32.
           .instructions = {fma(), wgmma(Half, 16), wgmma(I8, 32)},
-          .asyncCopies = {.minBytes = 4, .transposedElementBytes = 2}};
+          .asyncCopies = {.minBytes = 4, .countsGroups = true, .transposedElementBytes = 2}};
 }
 
 llvm::ArrayRef<Chip> ingot::getChips() {

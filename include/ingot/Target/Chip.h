@@ -55,6 +55,8 @@ struct AsyncCopies {
   int64_t minBytes = 0;
   /// The largest buffer that can be the source.
   int64_t maxSourceBytes = INT64_MAX;
+  /// Whether a wait counts groups of copies, or else single ones.
+  bool countsGroups = false;
   /// The size of the elements that the matrix unit can also read transposed.
   int64_t transposedElementBytes = 0;
 };

@@ -60,9 +60,7 @@ public:
   virtual void copyAsync(const GlobalAddress &source, mlir::Value waveTarget,
                          mlir::Value laneTarget, int64_t bytes) = 0;
 
-  /// Whether the hardware counts groups of copies. If it counts instructions,
-  /// none may be skipped.
-  virtual bool hasCopyGroups() const = 0;
+  
   virtual void commitCopies() {}
   virtual void awaitCopies(int64_t pendingGroups, int64_t copiesPerGroup) = 0;
 

@@ -146,7 +146,11 @@ int64_t Estimate::getRegisters() const {
 int64_t Estimate::getResidentWorkgroups() const {
   constexpr int64_t maxWaves = 32;
   int64_t registers = getRegisters();
-  if (registers > chip.threadRegisters)
+  // On a wide wave, the mask of each load in a loop takes two scalar registers.
+  constexpr double maxMaskedLoads = 32;
+  if (registers > chip.threadRegisters ||
+      (chip.waveSize == 64 && iterations > 1 &&
+       countAccesses(operands[0]) + countAccesses(operands[1]) > maxMaskedLoads))
     return 0;
   return std::min(
       {chip.unitSharedBytes / (getSharedBytes() + chip.reservedSharedBytes),

@@ -157,6 +157,7 @@ LogicalResult KernelLowering::lowerOp(Operation &op) {
                          scalars.lookup(op.getValue()));
       })
       .Case([&](affine::AffineApplyOp op) { defineIndex(op); })
+ .Case([&](arith::CmpIOp op) { lowerComparison(op); })
       .Default([&](Operation *op) { builder.clone(*op, scalars); });
   return success();
 }
@@ -167,6 +168,18 @@ void KernelLowering::defineIndex(Value index) {
   Value value = emitter.emit(expr, IndexEmitter::getWidth(expr));
   scalars.map(index,
               arith::IndexCastOp::create(builder, index.getType(), value));
+}
+
+/// Compares indices in as few bits as they need.
+void KernelLowering::lowerComparison(arith::CmpIOp op) {
+  if (!op.getLhs().getType().isIndex()) {
+    builder.clone(*op, scalars);
+    return;
+  }
+  IndexExpr lhs = indices.getIndex(op.getLhs()), rhs = indices.getIndex(op.getRhs());
+  unsigned bits = IndexEmitter::getWidth({lhs, rhs});
+  Value first = emitter.emit(lhs, bits);
+  scalars.map(op.getResult(), arith::CmpIOp::create(builder, op.getPredicate(), first, emitter.emit(rhs, bits)));
 }
 
 void KernelLowering::lowerMap(MapOp op) {
@@ -216,11 +229,16 @@ KernelLowering::Registers KernelLowering::unpack(Value scalarOrVector) {
 
 /// Returns how many registers of a tile cross a block boundary as one vector.
 /// Keeping the vectors that loads and matrix instructions made saves copies.
-static int64_t getCarriedWidth(Value tile) {
+static int64_t getCarriedWidth(Value tile, Value firstRegister) {
   ArrayRef<Digit> registers = getLayout(tile).getRegisters();
   if (registers.empty() || getElementTypeOrSelf(tile).isInteger(1))
     return 1;
   int64_t width = registers.front().size;
+  // Packing narrower loads would wait for them.
+  if (getElementBytes(tile.getType()) < 4) {
+    auto loaded = firstRegister.getDefiningOp<vector::ToElementsOp>();
+    width = std::gcd(width, loaded ? loaded.getNumResults() : 1);
+  }
   bool isPair = width == 2 && getElementBytes(tile.getType()) >= 4;
   return isPair || !llvm::isPowerOf2_64(width)
              ? 1
@@ -228,15 +246,18 @@ static int64_t getCarriedWidth(Value tile) {
                         std::max<int64_t>(getChunkElements(tile.getType()), 8));
 }
 
-/// Returns the new values that carry `values` across a block boundary.
-KernelLowering::Registers KernelLowering::flatten(ValueRange values) {
+/// Returns the new values that carry `values` across a block boundary. The
+/// first edge into a block chooses the `widths`, and later ones follow it.
+KernelLowering::Registers KernelLowering::flatten(ValueRange values, SmallVector<int64_t> &widths) {
   Registers flat;
-  for (Value value : values) {
+  widths.resize(values.size());
+  for (auto [value, width] : llvm::zip_equal(values, widths)) {
     if (!isTile(value.getType())) {
       flat.push_back(scalars.lookup(value));
       continue;
     }
-    int64_t width = getCarriedWidth(value);
+    if (width == 0)
+ width = getCarriedWidth(value, tiles.at(value).front());
     for (ArrayRef<Value> rest = tiles.at(value); !rest.empty();
          rest = rest.drop_front(width))
       flat.push_back(pack(rest.take_front(width)));
@@ -263,8 +284,8 @@ LogicalResult KernelLowering::lowerLoop(scf::ForOp op) {
   unsigned bits = IndexEmitter::getWidth(count);
   Value zero = emitter.emit(0, bits), one = emitter.emit(1, bits);
   Value end = emitter.emit(count, bits);
-  auto loop = scf::ForOp::create(builder, zero, end, one,
-                                 flatten(op.getInits()), [](auto &&...) {});
+  SmallVector<int64_t> widths;
+ auto loop = scf::ForOp::create(builder, zero, end, one, flatten(op.getInits(), widths), [](auto &&...) {});
   builder.setInsertionPointToStart(loop.getBody());
   emitter.reset();
   variables[indices.getCounter(op)] = loop.getInductionVar();
@@ -272,7 +293,7 @@ LogicalResult KernelLowering::lowerLoop(scf::ForOp op) {
   unflatten(op.getRegionIterArgs(), loop.getRegionIterArgs());
   if (failed(lowerBlock(*op.getBody())))
     return failure();
-  scf::YieldOp::create(builder, flatten(op.getYieldedValues()));
+  scf::YieldOp::create(builder, flatten(op.getYieldedValues(), widths));
   builder.setInsertionPointAfter(loop);
   unflatten(op.getResults(), loop.getResults());
   return success();
@@ -284,7 +305,8 @@ LogicalResult KernelLowering::lowerBranch(scf::IfOp op) {
                        scalars.lookup(op.getCondition()), {});
   {
     OpBuilder::InsertionGuard guard(builder);
-    for (Region &side : op->getRegions()) {
+ SmallVector<int64_t> widths;
+ for (Region &side : op->getRegions()) {
       Region *lowered = state.addRegion();
       if (side.empty())
         continue;
@@ -292,7 +314,7 @@ LogicalResult KernelLowering::lowerBranch(scf::IfOp op) {
       if (failed(lowerBlock(side.front())))
         return failure();
       auto yield = scf::YieldOp::create(
-          builder, flatten(side.front().getTerminator()->getOperands()));
+          builder, flatten(side.front().getTerminator()->getOperands(), widths));
       state.types = llvm::to_vector<4>(yield.getOperandTypes());
     }
   }

@@ -216,10 +216,7 @@ LogicalResult KernelLowering::lowerCopy(CopyAsyncOp op) {
           steps = type.getNumElements() / perWave;
   IndexExpr slot = indices.getSlotOffset(op.getTarget());
 
-  Value needed = op.getNeeded() && vendor->hasCopyGroups()
-                     ? scalars.lookup(op.getNeeded())
-                     : nullptr;
-  emitIf(builder, needed, [&] {
+  
     for (int64_t first = 0; first < steps; first += waves) {
       IndexExpr waveOffset = (wave + first) * perWave;
       IndexExpr offset = waveOffset + lane * width;
@@ -234,21 +231,19 @@ LogicalResult KernelLowering::lowerCopy(CopyAsyncOp op) {
         vendor->copyAsync(from, waveTarget, laneTarget,
                           width * getElementBytes(type));
       });
-    }
-  });
-  return success();
+}
+ return success();
 }
 
 void KernelLowering::lowerAwaitCopies(AwaitCopiesOp op) {
   // A loop commits one group in each iteration. Counting too few is safe.
   int64_t copiesPerGroup = 0;
-  if (llvm::hasSingleElement(op->getBlock()->getOps<CommitCopiesOp>())) {
-    for (CopyAsyncOp copy : op->getBlock()->getOps<CopyAsyncOp>()) {
+  auto loop = op->getParentOfType<scf::ForOp>();
+  if (loop && llvm::hasSingleElement(loop.getOps<CommitCopiesOp>()))
+    loop.walk([&](CopyAsyncOp copy) {
       SharedType type = copy.getTarget().getType();
-      copiesPerGroup +=
-          type.getNumElements() /
-          (getChunkElements(type) * chip.waveSize * getWaveCount(source));
-    }
-  }
+      if (copy->getParentOfType<scf::ForOp>() == loop)
+        copiesPerGroup += type.getNumElements() / (getChunkElements(type) * chip.waveSize * getWaveCount(source));
+    });
   vendor->awaitCopies(op.getPending(), copiesPerGroup);
 }

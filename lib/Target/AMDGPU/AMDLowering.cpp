@@ -69,7 +69,7 @@ public:
         nullptr, nullptr);
   }
 
-  bool hasCopyGroups() const override { return false; }
+  
 
   void awaitCopies(int64_t pendingGroups, int64_t copiesPerGroup) override {
     constexpr int64_t maxCount = 62;

@@ -131,7 +131,7 @@ public:
                             bytesToRead);
   }
 
-  bool hasCopyGroups() const override { return true; }
+  
 
   void commitCopies() override { NVVM::CpAsyncCommitGroupOp::create(builder); }
 

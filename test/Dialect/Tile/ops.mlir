@@ -43,14 +43,14 @@ gpu.module @kernels {
   // CHECK-SAME: {tile.range = array<i64: 1, 8>}
   gpu.func @pipeline(%x: !tile.view<?x64xf16, affine_map<()[s0] -> (s0 * 49, 64)>>,
                      %n: index {tile.range = array<i64: 1, 8>}) kernel attributes {tile.waves = 4} {
-    %true = arith.constant true
+    
     %zero = arith.constant 0.0 : f32
     // CHECK: %[[RING:.*]] = tile.ring at 0 : !tile.shared<2x64x64xf16>
     %r = tile.ring at 0 : !tile.shared<2x64x64xf16>
     // CHECK: %[[SLOT:.*]] = tile.slot %[[RING]][%arg1] : !tile.shared<2x64x64xf16>
     %s = tile.slot %r[%n] : !tile.shared<2x64x64xf16>
-    // CHECK: tile.copy_async %arg0[%arg1, %arg1] to %[[SLOT]] if %true
-    tile.copy_async %x[%n, %n] to %s if %true
+    // CHECK: tile.copy_async %arg0[%arg1, %arg1] to %[[SLOT]] 
+    tile.copy_async %x[%n, %n] to %s 
         : !tile.view<?x64xf16, affine_map<()[s0] -> (s0 * 49, 64)>>, !tile.shared<64x64xf16>
     // CHECK-NEXT: tile.commit_copies
     // CHECK-NEXT: tile.await_copies pending 0

@@ -19,17 +19,23 @@ gpu.module @kernels {
   // REGS-NEXT:   tile.barrier
   // REGS:        tile.contract %
   // REGS-NOT:    tile.barrier
-  // REGS:        tile.store %[[CARRIED]]
-  // REGS:        %[[NEXT:.*]] = tile.load
+  // REGS:        scf.if
+  // REGS:          tile.store %[[CARRIED]]
+  // REGS:        %[[NEXT:.*]] = scf.if
+  // REGS:          tile.load
   // REGS:        scf.yield %{{.*}}, %[[NEXT]]
 
   // Copies start before a contraction that occupies its waves.
   // COPY:         tile.ring : !tile.shared<4x64x64xf16>
   // COPY-COUNT-3: tile.commit_copies
   // COPY:         scf.for
-  // COPY-NEXT:      tile.await_copies pending 2
-  // COPY-NEXT:      tile.barrier
-  // COPY:           tile.copy_async {{.*}} if
+  // COPY:           scf.if
+  // COPY-NEXT:        tile.await_copies pending 2
+  // COPY-NEXT:      else
+  // COPY-NEXT:        tile.await_copies pending 0
+  // COPY:           tile.barrier
+  // COPY:           scf.if
+  // COPY:             tile.copy_async
   // COPY:           tile.contract %
   // COPY:         tile.await_copies pending 0
 

@@ -55,7 +55,12 @@ private:
   IRMapping cloneProducers(const Stream &stream, Iteration iteration,
                            IRMapping mapping = {});
 
-  void startCopies(Iteration iteration, Value needed = nullptr);
+  /// Runs `buildThen` if the loop has `iteration`, and otherwise `buildElse`.
+  using ValuesBuilder = function_ref<SmallVector<Value>()>;
+  SmallVector<Value> ifReached(Iteration iteration, ValuesBuilder buildThen,
+                               ValuesBuilder buildElse = [] { return SmallVector<Value>(); });
+
+  void startCopies(Iteration iteration);
   SmallVector<Value> loadRegisters(Iteration iteration);
   void storeRegisters(Iteration iteration, ValueRange loaded);
 
@@ -179,15 +184,24 @@ IRMapping LoopPipeliner::cloneProducers(const Stream &stream,
   return mapping;
 }
 
-void LoopPipeliner::startCopies(Iteration iteration, Value needed) {
+SmallVector<Value> LoopPipeliner::ifReached(Iteration iteration, ValuesBuilder buildThen,
+                                            ValuesBuilder buildElse) {
+  Value isReached = arith::CmpIOp::create(rewriter, loc, arith::CmpIPredicate::slt,
+                                          getInductionValue(iteration), loop.getUpperBound());
+  auto yieldFrom = [](ValuesBuilder build) {
+    return [build](OpBuilder &builder, Location loc) { scf::YieldOp::create(builder, loc, build()); };
+  };
+  return scf::IfOp::create(rewriter, loc, isReached, yieldFrom(buildThen), yieldFrom(buildElse)).getResults();
+}
+
+void LoopPipeliner::startCopies(Iteration iteration) {
   for (Stream &stream : copied) {
     auto load = cloneProducers(stream, iteration)
                     .lookupOrDefault(stream.stage.getTile())
                     .getDefiningOp<LoadOp>();
     CopyAsyncOp::create(rewriter, load.getLoc(), load.getSource(),
-                        load.getOrigin(), getSlot(stream, iteration), needed);
+                        load.getOrigin(), getSlot(stream, iteration));
   }
-  CommitCopiesOp::create(rewriter, loc);
 }
 
 SmallVector<Value> LoopPipeliner::loadRegisters(Iteration iteration) {
@@ -239,8 +253,10 @@ void LoopPipeliner::run() {
   }
   Value first = loop.getLowerBound();
   for (int64_t ahead = 0; !copied.empty() && ahead < depth.copyDistance;
-       ++ahead)
-    startCopies({first, ahead});
+       ++ahead) {
+ startCopies({first, ahead});
+ CommitCopiesOp::create(rewriter, loc);
+}
   storeRegisters({first, 0}, loadRegisters({first, 0}));
   SmallVector<Value> loaded;
   if (iterations > 1)
@@ -258,19 +274,27 @@ void LoopPipeliner::run() {
   auto refillCopies = [&] {
     if (copied.empty())
       return;
-    if (!depth.copiesInLoop) {
-      // An empty group keeps the number of pending ones the same.
-      CommitCopiesOp::create(rewriter, loc);
-      return;
-    }
     Iteration next = {current, depth.copyDistance};
-    startCopies(next, arith::CmpIOp::create(
-                          rewriter, loc, arith::CmpIPredicate::slt,
-                          getInductionValue(next), loop.getUpperBound()));
+    if (depth.copiesInLoop)
+      ifReached(next, [&] {
+        startCopies(next);
+        return SmallVector<Value>();
+      });
+    // An empty group keeps the number of pending ones the same.
+    CommitCopiesOp::create(rewriter, loc);
+  };
+  auto awaitCopies = [&](int64_t pending) {
+    AwaitCopiesOp::create(rewriter, loc, pending);
+    return SmallVector<Value>();
   };
   rewriter.setInsertionPointToStart(loop.getBody());
-  if (!copied.empty())
-    AwaitCopiesOp::create(rewriter, loc, depth.copyDistance - 1);
+  if (int64_t later = depth.copyDistance - 1; !copied.empty()) {
+    // A chip that counts copies, not groups, does not see the empty groups.
+    if (chip.asyncCopies.countsGroups || later == 0 || !depth.copiesInLoop)
+      awaitCopies(later);
+    else
+      ifReached({current, later}, [&] { return awaitCopies(later); }, [&] { return awaitCopies(0); });
+  }
   BarrierOp::create(rewriter, loc);
   if (!asyncContraction)
     refillCopies();
@@ -282,14 +306,16 @@ void LoopPipeliner::run() {
   rewriter.setInsertionPoint(yield);
   if (asyncContraction)
     refillCopies();
-  if (!loaded.empty()) {
-    if (depth.registerSlots == 1)
-      BarrierOp::create(rewriter, loc);
-    storeRegisters({current, 1}, loaded);
-  }
+  if (!loaded.empty())
+    ifReached({current, 1}, [&] {
+      if (depth.registerSlots == 1)
+        BarrierOp::create(rewriter, loc);
+      storeRegisters({current, 1}, loaded);
+      return SmallVector<Value>();
+    });
   if (loadsInLoop)
     yield->setOperands(yield->getNumOperands() - loaded.size(), loaded.size(),
-                       loadRegisters({current, 2}));
+        ifReached({current, 2}, [&] { return loadRegisters({current, 2}); }, [&] { return loaded; }));
   auto await = [&](Value result, int64_t pending) {
     auto op = AwaitContractOp::create(rewriter, loc, result, pending);
     result.replaceAllUsesExcept(op, op);
@@ -305,8 +331,9 @@ void LoopPipeliner::run() {
     await(loop.getTiedLoopResult(
               cast<BlockArgument>(asyncContraction.getAccumulator())),
           0);
+  // The first copies start even if the loop is too short to use them.
   if (!copied.empty())
-    AwaitCopiesOp::create(rewriter, loc, 0);
+    awaitCopies(0);
   for (Stream &stream : streams)
     rewriter.eraseOp(stream.stage);
 }

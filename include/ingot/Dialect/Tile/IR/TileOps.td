@@ -263,20 +263,17 @@ def Tile_SlotOp : Tile_Op<"slot", [Pure,
   let hasVerifier = 1;
 }
 
-def Tile_CopyAsyncOp : Tile_Op<"copy_async", [AttrSizedOperandSegments,
-    AllRanksMatch<["source", "target"]>,
+def Tile_CopyAsyncOp : Tile_Op<"copy_async", [AllRanksMatch<["source", "target"]>,
     AllElementTypesMatch<["source", "target"]>]> {
   let summary = "Starts a copy from global to shared memory";
   let description = [{
-    The data does not pass through registers. If `needed` is false, the target's
-    contents become undefined and the copy may be skipped.
+    The data does not pass through registers.
   }];
   let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$source,
                        Variadic<Index>:$origin,
-                       Arg<Tile_SharedType, "", [MemWrite]>:$target,
-                       Optional<I1>:$needed);
+                       Arg<Tile_SharedType, "", [MemWrite]>:$target);
   let assemblyFormat = [{
-    $source `[` $origin `]` `to` $target (`if` $needed^)? attr-dict `:`
+    $source `[` $origin `]` `to` $target attr-dict `:`
     qualified(type($source)) `,` qualified(type($target))
   }];
   let hasVerifier = 1;
@@ -290,7 +287,8 @@ def Tile_CommitCopiesOp : Tile_Op<"commit_copies"> {
 def Tile_AwaitCopiesOp : Tile_Op<"await_copies"> {
   let summary = "Waits until at most `pending` groups of copies are running";
   let description = [{
-    Each wave waits for its own share, so a `tile.barrier` must follow.
+    Each wave waits for its own share, so a `tile.barrier` must follow. On AMD
+    chips each of the pending groups must hold all the copies of the loop.
   }];
   let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$pending);
   let assemblyFormat = "`pending` $pending attr-dict";

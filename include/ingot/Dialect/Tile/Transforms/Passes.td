@@ -17,7 +17,7 @@ def PipelinePass : TilePassForChip<"tile-pipeline"> {
     kernel's inputs alone gets a ring. Where the chip can, a plain load becomes
     an asynchronous copy, as many iterations ahead as the ring allows. Any other
     tile is loaded into registers two iterations ahead, and stored one ahead.
-    Reading past the last iteration is safe, since views are bounds-checked.
+    The fetches before the loop need no guard, since views are bounds-checked.
 
     ```mlir
     scf.for %k = %c0 to %c576 step %c64 {
@@ -34,7 +34,9 @@ def PipelinePass : TilePassForChip<"tile-pipeline"> {
     scf.for %k = %c0 to %c576 step %c64 {
       tile.await_copies pending 0
       tile.barrier
-      tile.copy_async %a[%m, %k + 64] to %next if %more
+      scf.if %more {
+        tile.copy_async %a[%m, %k + 64] to %next
+      }
       tile.commit_copies
       tile.contract %current, ...
     }
