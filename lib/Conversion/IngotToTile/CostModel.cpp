@@ -17,8 +17,9 @@ using namespace ingot;
 using llvm::divideCeil;
 
 // In cycles. Memory answers later the closer the kernel is to its bandwidth.
-static constexpr double idleLatency = 450, queueingLatency = 760, startLatency = 200,
-                        barrierLatency = 43, secondKernelLatency = 880;
+static constexpr double idleLatency = 450, queueingLatency = 760,
+                        startLatency = 200, barrierLatency = 43,
+                        secondKernelLatency = 880;
 /// The barrier and loop control of an iteration: how long they hold up a wave,
 /// and what they take from the unit for each wave.
 static constexpr double iterationLatency = 185, waveIterationCycles = 20;
@@ -150,7 +151,8 @@ int64_t Estimate::getResidentWorkgroups() const {
   constexpr double maxMaskedLoads = 32;
   if (registers > chip.threadRegisters ||
       (chip.waveSize == 64 && iterations > 1 &&
-       countAccesses(operands[0]) + countAccesses(operands[1]) > maxMaskedLoads))
+       countAccesses(operands[0]) + countAccesses(operands[1]) >
+           maxMaskedLoads))
     return 0;
   return std::min(
       {chip.unitSharedBytes / (getSharedBytes() + chip.reservedSharedBytes),
@@ -195,37 +197,53 @@ double Estimate::getCycles() const {
           rowBytes / sharedBytesPerCycle +
       written * (instruction.isAsync() ? 0.7 : 1);
   double cache = fetchedBytes / chip.cacheBytesPerCycle;
-  double issue = waves * (instructions * issueCycles / simds + waveIterationCycles);
+  double issue =
+      waves * (instructions * issueCycles / simds + waveIterationCycles);
   double step = std::max({matrix, shared, cache, issue});
 
   // The unit's time if something always runs, and the chip's if memory does.
-  double resultBytes = schedule.splitK > 1 ? sizeof(float) : problem.resultBytes;
-  double finish = (epilogueInstructions + elementInstructions * tileElements / threads) * issueCycles;
-  double epilogue = std::max(finish * waves / simds,
-                             tileElements * resultBytes / (0.4 * chip.cacheBytesPerCycle));
+  double resultBytes =
+      schedule.splitK > 1 ? sizeof(float) : problem.resultBytes;
+  double finish =
+      (epilogueInstructions + elementInstructions * tileElements / threads) *
+      issueCycles;
+  double epilogue =
+      std::max(finish * waves / simds,
+               tileElements * resultBytes / (0.4 * chip.cacheBytesPerCycle));
   double busy = perUnit * (iterations * step + epilogue);
   double results = double(problem.batch) * problem.m * problem.n;
   double bandwidth = chip.memoryBytesPerCycle * chip.computeUnits;
-  double memory = (problem.operands[0].bytes + problem.operands[1].bytes + results * problem.resultBytes) / bandwidth;
+  double memory = (problem.operands[0].bytes + problem.operands[1].bytes +
+                   results * problem.resultBytes) /
+                  bandwidth;
 
   // A workgroup on its own also waits for its latencies.
   double latency = idleLatency + queueingLatency * std::min(memory / busy, 1.0);
   double compute = std::max(matrix * std::max(1.0, simds / waves), shared);
   double fetch = instructions * issueCycles + iterationLatency;
-  double serial = barrierLatency + (depth.overlap ? std::max(compute, fetch)
-                                    : instruction.isAsync() ? compute + fetch / 4 : compute + fetch / 2);
-  // With one slot, nothing computes while the next tile is written.
-  if (depth.registerSlots == 1 && iterations > 1)
-    serial += barrierLatency + 2 * written + fetch / 2;
-  double loneStep = overlapped(std::max(step, serial), (latency + cache) / lookahead);
-  double lone = startLatency + latency + (iterations - 1) * loneStep + serial + std::max(epilogue, finish);
+  double serial =
+      barrierLatency + (depth.overlap           ? std::max(compute, fetch)
+                        : instruction.isAsync() ? compute + fetch / 4
+                                                : compute + fetch / 2);
+  // Unless a contraction runs on, nothing computes while registers are stored.
+  if (!depth.overlap && !(isCopied(operands[0]) && isCopied(operands[1])) &&
+      iterations > 1)
+    serial += 2 * written + fetch / 2 +
+              (depth.registerSlots == 1 ? iterationLatency : 0);
+  double loneStep =
+      overlapped(std::max(step, serial), (latency + cache) / lookahead);
+  double lone = startLatency + latency + (iterations - 1) * loneStep + serial +
+                std::max(epilogue, finish);
 
   int64_t resident = getResidentWorkgroups();
-  double onChip = overlapped(busy, std::max(1.0, perUnit / std::max<int64_t>(resident, 1)) * lone);
-  double cycles = std::cbrt(onChip * onChip * onChip + memory * memory * memory);
+  double onChip = overlapped(
+      busy, std::max(1.0, perUnit / std::max<int64_t>(resident, 1)) * lone);
+  double cycles =
+      std::cbrt(onChip * onChip * onChip + memory * memory * memory);
   // Parts are written, and read again.
   if (schedule.splitK > 1)
-    cycles += secondKernelLatency + 2 * results * schedule.splitK * sizeof(float) / bandwidth;
+    cycles += secondKernelLatency +
+              2 * results * schedule.splitK * sizeof(float) / bandwidth;
   constexpr double spillPenalty = 10;
   return resident == 0 ? cycles * spillPenalty : cycles;
 }
@@ -293,9 +311,11 @@ llvm::Expected<Schedule> ingot::chooseSchedule(const ContractionTraits &problem,
     bestCycles = cycles;
   };
 
-  // Tiles that pass through registers have no use for more than two.
-  bool canCopy = problem.operands[0].copyDim || problem.operands[1].copyDim;
-  Choices stageCounts = canCopy ? Choices{1, 2, 3, 4, 5, 6, 8} : Choices{1, 2};
+  // Otherwise more than two stages would go unused.
+  bool canUseMany = problem.operands[0].copyDim ||
+                    problem.operands[1].copyDim || instruction.isAsync();
+  Choices stageCounts =
+      canUseMany ? Choices{1, 2, 3, 4, 5, 6, 8} : Choices{1, 2};
   Choices rowWaves =
       instruction.waves > 1 ? Choices{4, 8, 12} : Choices{1, 2, 4};
   for (int64_t tileM :
@@ -323,7 +343,9 @@ llvm::Expected<Schedule> ingot::chooseSchedule(const ContractionTraits &problem,
                   split > 1)
                 splits.push_back(divideCeil(steps, divideCeil(steps, split)));
             for (int64_t split : choose(&ScheduleAttr::getSplitK, splits))
-              for (int64_t stages : choose(&ScheduleAttr::getStages, stageCounts)) consider({tileM, tileN, tileK, wavesM, wavesN, stages, split});
+              for (int64_t stages :
+                   choose(&ScheduleAttr::getStages, stageCounts))
+                consider({tileM, tileN, tileK, wavesM, wavesN, stages, split});
           }
   if (!best)
     return llvm::createStringError(problemFound);

@@ -10,20 +10,17 @@
 gpu.module @kernels {
   // CHECK-LABEL: gpu.func @product
 
-  // Through registers: loaded two iterations ahead, stored one ahead.
+  // Through registers: loaded one iteration ahead.
   // REGS:      tile.ring : !tile.shared<2x64x64xf16>
-  // REGS:      tile.load
-  // REGS:      tile.store
-  // REGS:      %[[SECOND:.*]] = tile.load
-  // REGS:      scf.for {{.*}} iter_args(%{{.*}} = %{{.*}}, %[[CARRIED:.*]] = %[[SECOND]])
-  // REGS-NEXT:   tile.barrier
-  // REGS:        tile.contract %
+  // REGS:      %[[FIRST:.*]] = tile.load
+  // REGS:      scf.for {{.*}} iter_args(%{{.*}} = %{{.*}}, %[[CARRIED:.*]] = %[[FIRST]])
   // REGS-NOT:    tile.barrier
-  // REGS:        scf.if
-  // REGS:          tile.store %[[CARRIED]]
+  // REGS:        tile.store %[[CARRIED]]
+  // REGS-NEXT:   tile.barrier
   // REGS:        %[[NEXT:.*]] = scf.if
   // REGS:          tile.load
-  // REGS:        scf.yield %{{.*}}, %[[NEXT]]
+  // REGS:        tile.contract %
+  // REGS-NEXT:   scf.yield %{{.*}}, %[[NEXT]]
 
   // Copies start before a contraction that occupies its waves.
   // COPY:         tile.ring : !tile.shared<4x64x64xf16>

@@ -57,10 +57,12 @@ private:
 
   /// Runs `buildThen` if the loop has `iteration`, and otherwise `buildElse`.
   using ValuesBuilder = function_ref<SmallVector<Value>()>;
-  SmallVector<Value> ifReached(Iteration iteration, ValuesBuilder buildThen,
-                               ValuesBuilder buildElse = [] { return SmallVector<Value>(); });
+  SmallVector<Value> ifReached(
+      Iteration iteration, ValuesBuilder buildThen,
+      ValuesBuilder buildElse = [] { return SmallVector<Value>(); });
 
   void startCopies(Iteration iteration);
+  void awaitCopies(const PipelineDepth &depth);
   SmallVector<Value> loadRegisters(Iteration iteration);
   void storeRegisters(Iteration iteration, ValueRange loaded);
 
@@ -184,14 +186,20 @@ IRMapping LoopPipeliner::cloneProducers(const Stream &stream,
   return mapping;
 }
 
-SmallVector<Value> LoopPipeliner::ifReached(Iteration iteration, ValuesBuilder buildThen,
+SmallVector<Value> LoopPipeliner::ifReached(Iteration iteration,
+                                            ValuesBuilder buildThen,
                                             ValuesBuilder buildElse) {
-  Value isReached = arith::CmpIOp::create(rewriter, loc, arith::CmpIPredicate::slt,
-                                          getInductionValue(iteration), loop.getUpperBound());
+  Value isReached =
+      arith::CmpIOp::create(rewriter, loc, arith::CmpIPredicate::slt,
+                            getInductionValue(iteration), loop.getUpperBound());
   auto yieldFrom = [](ValuesBuilder build) {
-    return [build](OpBuilder &builder, Location loc) { scf::YieldOp::create(builder, loc, build()); };
+    return [build](OpBuilder &builder, Location loc) {
+      scf::YieldOp::create(builder, loc, build());
+    };
   };
-  return scf::IfOp::create(rewriter, loc, isReached, yieldFrom(buildThen), yieldFrom(buildElse)).getResults();
+  return scf::IfOp::create(rewriter, loc, isReached, yieldFrom(buildThen),
+                           yieldFrom(buildElse))
+      .getResults();
 }
 
 void LoopPipeliner::startCopies(Iteration iteration) {
@@ -202,6 +210,24 @@ void LoopPipeliner::startCopies(Iteration iteration) {
     CopyAsyncOp::create(rewriter, load.getLoc(), load.getSource(),
                         load.getOrigin(), getSlot(stream, iteration));
   }
+}
+
+/// Waits for the copies of the running iteration.
+void LoopPipeliner::awaitCopies(const PipelineDepth &depth) {
+  if (copied.empty())
+    return;
+  auto await = [&](int64_t pending) {
+    AwaitCopiesOp::create(rewriter, loc, pending);
+    return SmallVector<Value>();
+  };
+  int64_t later = depth.copyDistance - 1;
+  // A chip that counts copies, not groups, does not see the last, empty groups.
+  if (chip.asyncCopies.countsGroups || later == 0 || !depth.copiesInLoop)
+    await(later);
+  else
+    ifReached(
+        {loop.getInductionVar(), later}, [&] { return await(later); },
+        [&] { return await(0); });
 }
 
 SmallVector<Value> LoopPipeliner::loadRegisters(Iteration iteration) {
@@ -254,14 +280,11 @@ void LoopPipeliner::run() {
   Value first = loop.getLowerBound();
   for (int64_t ahead = 0; !copied.empty() && ahead < depth.copyDistance;
        ++ahead) {
- startCopies({first, ahead});
- CommitCopiesOp::create(rewriter, loc);
-}
-  storeRegisters({first, 0}, loadRegisters({first, 0}));
-  SmallVector<Value> loaded;
-  if (iterations > 1)
-    loaded = loadRegisters({first, 1});
-  bool loadsInLoop = iterations > 2 && !loaded.empty();
+    startCopies({first, ahead});
+    CommitCopiesOp::create(rewriter, loc);
+  }
+  SmallVector<Value> loaded = loadRegisters({first, 0});
+  bool loadsInLoop = iterations > 1 && !loaded.empty();
   if (loadsInLoop) {
     loop = cast<scf::ForOp>(*loop.replaceWithAdditionalIterOperands(
         rewriter, loaded, /*replaceInitOperandUsesInLoop=*/false));
@@ -269,11 +292,23 @@ void LoopPipeliner::run() {
         loop.getRegionIterArgs().take_back(loaded.size()));
   }
 
-  // At the top: wait for this iteration's tiles.
+  // At the top: complete this iteration's tiles.
+  rewriter.setInsertionPointToStart(loop.getBody());
   Value current = loop.getInductionVar();
-  auto refillCopies = [&] {
-    if (copied.empty())
-      return;
+  if (loadsInLoop && depth.registerSlots == 1)
+    BarrierOp::create(rewriter, loc);
+  storeRegisters({current, 0}, loaded);
+  awaitCopies(depth);
+  BarrierOp::create(rewriter, loc);
+  for (Stream &stream : streams)
+    rewriter.replaceAllUsesWith(stream.stage, getSlot(stream, {current, 0}));
+
+  // Fetch later ones in the shadow of the contraction: before one that occupies
+  // its waves, or after one that only needs starting.
+  Operation *yield = loop.getBody()->getTerminator();
+  if (asyncContraction)
+    rewriter.setInsertionPoint(yield);
+  if (!copied.empty()) {
     Iteration next = {current, depth.copyDistance};
     if (depth.copiesInLoop)
       ifReached(next, [&] {
@@ -282,40 +317,13 @@ void LoopPipeliner::run() {
       });
     // An empty group keeps the number of pending ones the same.
     CommitCopiesOp::create(rewriter, loc);
-  };
-  auto awaitCopies = [&](int64_t pending) {
-    AwaitCopiesOp::create(rewriter, loc, pending);
-    return SmallVector<Value>();
-  };
-  rewriter.setInsertionPointToStart(loop.getBody());
-  if (int64_t later = depth.copyDistance - 1; !copied.empty()) {
-    // A chip that counts copies, not groups, does not see the empty groups.
-    if (chip.asyncCopies.countsGroups || later == 0 || !depth.copiesInLoop)
-      awaitCopies(later);
-    else
-      ifReached({current, later}, [&] { return awaitCopies(later); }, [&] { return awaitCopies(0); });
   }
-  BarrierOp::create(rewriter, loc);
-  if (!asyncContraction)
-    refillCopies();
-  for (Stream &stream : streams)
-    rewriter.replaceAllUsesWith(stream.stage, getSlot(stream, {current, 0}));
-
-  // At the bottom: refill, in the shadow of the contraction.
-  Operation *yield = loop.getBody()->getTerminator();
-  rewriter.setInsertionPoint(yield);
-  if (asyncContraction)
-    refillCopies();
-  if (!loaded.empty())
-    ifReached({current, 1}, [&] {
-      if (depth.registerSlots == 1)
-        BarrierOp::create(rewriter, loc);
-      storeRegisters({current, 1}, loaded);
-      return SmallVector<Value>();
-    });
   if (loadsInLoop)
     yield->setOperands(yield->getNumOperands() - loaded.size(), loaded.size(),
-        ifReached({current, 2}, [&] { return loadRegisters({current, 2}); }, [&] { return loaded; }));
+                       ifReached(
+                           {current, 1},
+                           [&] { return loadRegisters({current, 1}); },
+                           [&] { return loaded; }));
   auto await = [&](Value result, int64_t pending) {
     auto op = AwaitContractOp::create(rewriter, loc, result, pending);
     result.replaceAllUsesExcept(op, op);
@@ -333,7 +341,7 @@ void LoopPipeliner::run() {
           0);
   // The first copies start even if the loop is too short to use them.
   if (!copied.empty())
-    awaitCopies(0);
+    AwaitCopiesOp::create(rewriter, loc, 0);
   for (Stream &stream : streams)
     rewriter.eraseOp(stream.stage);
 }

@@ -16,7 +16,7 @@ def PipelinePass : TilePassForChip<"tile-pipeline"> {
     In a loop with `tile.stages`, each staged tile that is computed from the
     kernel's inputs alone gets a ring. Where the chip can, a plain load becomes
     an asynchronous copy, as many iterations ahead as the ring allows. Any other
-    tile is loaded into registers two iterations ahead, and stored one ahead.
+    tile is loaded into registers one iteration ahead.
     The fetches before the loop need no guard, since views are bounds-checked.
 
     ```mlir
