@@ -64,14 +64,14 @@ struct ConvertIngotToTilePass
         gpu::GPUModuleOp::create(builder, module.getLoc(), "kernels");
     SymbolTable(module).insert(kernels);
     unsigned count = 0;
+    DenseSet<FusedOp> replaced;
+    auto markReplaced = [&](FusedOp region) { replaced.insert(region); };
     for (FusedOp region : regions) {
-      StringRef function = region->getParentOfType<func::FuncOp>().getName();
-      for (bool isReplaced = false; !isReplaced;) {
-        KernelBuilder builder(region, getKernelName(function, count++), kernels,
-                              *chip);
+      while (!replaced.contains(region)) {
+        StringRef function = region->getParentOfType<func::FuncOp>().getName();
+        KernelBuilder builder(region, getKernelName(function, count++), kernels, *chip, markReplaced);
         if (failed(buildKernel(builder, region)))
           return signalPassFailure();
-        isReplaced = builder.hasReplacedRegion();
       }
     }
   }

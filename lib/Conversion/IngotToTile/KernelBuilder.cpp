@@ -15,10 +15,8 @@ Coordinates ingot::getShape(Value tensor) {
 }
 
 KernelBuilder::KernelBuilder(FusedOp region, StringRef name,
-                             gpu::GPUModuleOp module, const Chip &chip)
-    : ImplicitLocOpBuilder(atBlockEnd(region.getLoc(), module.getBody())),
-      region(region), chip(chip),
-      sizes(getSizes(region->getParentOfType<func::FuncOp>())) {
+                             gpu::GPUModuleOp module, const Chip &chip, function_ref<void(FusedOp)> onReplace) : ImplicitLocOpBuilder(atBlockEnd(region.getLoc(), module.getBody())),
+      region(region), chip(chip), onReplace(onReplace), sizes(getSizes(region->getParentOfType<func::FuncOp>())) {
   SmallVector<Type> sizeTypes(sizes.size(), getIndexType());
   kernel = gpu::GPUFuncOp::create(*this, name, getFunctionType(sizeTypes, {}));
   kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), getUnitAttr());
@@ -36,6 +34,25 @@ KernelBuilder::KernelBuilder(FusedOp region, StringRef name,
 
 ValueRange KernelBuilder::getOutputs() const {
   return region->getRegion(0).front().getTerminator()->getOperands();
+}
+
+FusedOp KernelBuilder::getFollower() const {
+  FusedOp own = region, next = dyn_cast<FusedOp>(own->getNextNode());
+  bool fits = next && next.getPrepare() == own.getPrepare() &&
+              llvm::all_of(next.getOps(), llvm::IsaPred<PointwiseOp, YieldOp>);
+  return fits ? next : nullptr;
+}
+
+void KernelBuilder::admitFollower() {
+  visitUsedValuesDefinedAbove(getFollower()->getRegions(), [&](OpOperand *use) {
+    if (use->get().getDefiningOp() != region && inputs.insert(use->get()))
+      addArgument(cast<RankedTensorType>(use->get().getType()));
+  });
+}
+
+void KernelBuilder::turnToFollower() {
+  region = getFollower();
+  outputViews.clear();
 }
 
 bool KernelBuilder::sharesInputWithEarlierKernel() const {
@@ -96,16 +113,19 @@ SmallVector<Value> KernelBuilder::launch() {
           AffineMap::get(0, sizes.size(), {workgroups, one, one}, getContext()),
           region.getPrepare())
           .getResults();
-  if (!outputViews.empty())
-    rewriter.replaceOp(std::exchange(region, nullptr),
-                       results.take_front(outputViews.size()));
-  return results.drop_front(outputViews.size());
+  for (FusedOp stored : storedRegions) {
+    onReplace(stored);
+    unsigned count = stored.getNumResults();
+    rewriter.replaceOp(stored, results.take_front(count));
+    results = results.drop_front(count);
+  }
+  return results;
 }
 
 void KernelBuilder::storeOutputs(ValueRange tiles, AffineMap map,
                                  const Frame &frame) {
   if (outputViews.empty()) {
-    assert(resultTypes.empty() && "the region's results come first");
+    storedRegions.push_back(region);
     llvm::append_range(resultTypes, region.getResultTypes());
     for (Type type : region.getResultTypes())
       outputViews.push_back(addArgument(cast<RankedTensorType>(type)));
@@ -138,7 +158,7 @@ KernelBuilder::compressSymbols(MutableArrayRef<AffineMap> maps) {
   for (auto [position, symbol] : llvm::enumerate(symbols)) {
     renumbered.push_back(getAffineSymbolExpr(used.size()));
     if (llvm::any_of(maps, [&](AffineMap map) {
-          return map.isFunctionOfSymbol(position);
+          return position < map.getNumSymbols() && map.isFunctionOfSymbol(position);
         }))
       used.push_back(symbol);
   }
@@ -191,13 +211,11 @@ scf::ForOp KernelBuilder::createLoop(
     AffineExpr begin, AffineExpr end, int64_t step, ValueRange carried,
     function_ref<SmallVector<Value>(Value, ValueRange)> buildBody) {
   Value first = computeIndex(begin), last = computeIndex(end);
-  auto loop = scf::ForOp::create(
-      *this, first, last, computeIndex(getAffineConstantExpr(step)), carried);
-  InsertionGuard guard(*this);
-  setInsertionPointToStart(loop.getBody());
-  scf::YieldOp::create(
-      *this, buildBody(loop.getInductionVar(), loop.getRegionIterArgs()));
-  return loop;
+  return scf::ForOp::create(
+      *this, first, last, computeIndex(getAffineConstantExpr(step)), carried,
+      [&](OpBuilder &, Location, Value counter, ValueRange values) {
+        scf::YieldOp::create(*this, buildBody(counter, values));
+      });
 }
 
 //===----------------------------------------------------------------------===//

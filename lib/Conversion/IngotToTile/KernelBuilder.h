@@ -22,8 +22,18 @@ struct Frame {
   /// Whether the loads through this frame tend to need each other's neighbours.
   bool widensLoads = false;
 
-  /// The tiles computed so far, by tensor and by map to its coordinates.
+  /// The tiles computed so far, by tensor and by its coordinates.
   llvm::DenseMap<std::pair<mlir::Value, mlir::AffineMap>, mlir::Value> tiles{0};
+
+  mlir::Value recall(mlir::Value tensor, mlir::AffineMap map) const { return tiles.lookup({tensor, getKey(map)}); }
+  mlir::Value remember(mlir::Value tensor, mlir::AffineMap map, mlir::Value tile) {
+    return tiles[{tensor, getKey(map)}] = tile;
+  }
+
+  /// Maps that were made before and after a symbol was added are the same.
+  static mlir::AffineMap getKey(mlir::AffineMap map) {
+    return mlir::AffineMap::get(map.getNumDims(), UINT16_MAX, map.getResults(), map.getContext());
+  }
 };
 
 using Coordinates = llvm::SmallVector<mlir::AffineExpr>;
@@ -34,14 +44,23 @@ class KernelBuilder : public mlir::ImplicitLocOpBuilder {
 public:
   /// Adds an empty kernel to `module` and starts inserting into it.
   KernelBuilder(FusedOp region, llvm::StringRef name,
-                mlir::gpu::GPUModuleOp module, const Chip &chip);
+                mlir::gpu::GPUModuleOp module, const Chip &chip, llvm::function_ref<void(FusedOp)> onReplace);
 
-  mlir::gpu::GPUFuncOp getKernel() const { return kernel; }
+ mlir::gpu::GPUFuncOp getKernel() const { return kernel; }
   const Chip &getChip() const { return chip; }
 
   /// Returns the values that the region yields, and the region's results.
   mlir::ValueRange getOutputs() const;
   mlir::ValueRange getRegionResults() const { return region->getResults(); }
+
+  /// Returns the next region, if it is pointwise and could run in this kernel.
+  FusedOp getFollower() const;
+
+  /// Adds the inputs of that region. Call it before the kernel has results.
+  void admitFollower();
+
+  /// Makes it the region that outputs come from, once this one's are stored.
+  void turnToFollower();
 
   /// Returns whether the kernel reads `tensor` from memory.
   bool isInput(mlir::Value tensor) const { return inputs.contains(tensor); }
@@ -55,9 +74,10 @@ public:
                         mlir::Type elementType);
 
   /// Launches the finished kernel and returns the results of addResult. If the
-  /// kernel stores the region's outputs, it replaces the region.
+  /// kernel stores the region's outputs, it replaces the region, and calls
+  /// `onReplace` first.
   llvm::SmallVector<mlir::Value> launch();
-  bool hasReplacedRegion() const { return !region; }
+  
 
   //===--------------------------------------------------------------------===//
   // Indices
@@ -163,6 +183,9 @@ private:
 
   FusedOp region;
   const Chip &chip;
+ llvm::function_ref<void(FusedOp)> onReplace;
+ /// The regions whose results are the first ones of the kernel.
+ llvm::SmallVector<FusedOp> storedRegions;
   mlir::gpu::GPUFuncOp kernel;
   llvm::SetVector<mlir::Value> inputs;
   llvm::SmallVector<mlir::Type> resultTypes;

@@ -275,15 +275,14 @@ Tiles MatrixKernel::buildOutputs() {
     builder.loadInputs(value.tensor, value.sideMap, frames[value.side]);
 
   Value product = buildProduct();
-  result.tiles[{op.getResult(), resultMap}] = product;
+  result.remember(op, resultMap, product);
 
   auto staged = llvm::map_to_vector(sideValues, [&](const SideValue &value) {
     return builder.createStage(
         builder.computeTile(value.tensor, value.sideMap, frames[value.side]));
   });
   for (auto [value, shared] : llvm::zip_equal(sideValues, staged))
-    result.tiles[{value.tensor, value.map}] = loadWhole(
-        shared, builder.getMap(2, builder.getAffineDimExpr(value.side)));
+    result.remember(value.tensor, value.map, loadWhole(shared, builder.getMap(2, builder.getAffineDimExpr(value.side))));
   return builder.computeOutputs(resultMap, result);
 }
 

@@ -301,9 +301,9 @@ Tiles Reduction::computeOutputs(KernelBuilder &builder, ValueRange totals,
   for (ReductionKind kind : kinds) {
     if (kind == ReductionKind::Moments) {
       ++total; // The count is no result.
-      frame.tiles[{*result++, map}] = *total++;
+      frame.remember(*result++, map, *total++);
     }
-    frame.tiles[{*result++, map}] = *total++;
+    frame.remember(*result++, map, *total++);
   }
   return builder.computeOutputs(map, frame);
 }

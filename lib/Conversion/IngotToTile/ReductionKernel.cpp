@@ -26,6 +26,11 @@ private:
   LoopNest getPoint(AffineExpr outerIndex, int64_t jammedIndex,
                     int64_t neighbour = 0) const;
   SmallVector<int64_t> chooseTileShape();
+  bool canFinishFollower();
+  void plan();
+  std::vector<Frame> getSteps(AffineExpr first);
+  Tiles addTerms(AffineExpr part, AffineExpr outerIndex);
+  void finishFollower(ValueRange outputs);
 
   KernelBuilder &builder;
   const Reduction &reduction;
@@ -38,7 +43,12 @@ private:
   /// How many consecutive terms an element of the frame stands for. Their
   /// windows overlap, so they share loads.
   int64_t neighbours = 1;
-  int64_t threads = 256;
+  
+  Frame frame;
+  int64_t threads = 256, resident = 3;
+  /// Tiles in an iteration, and workgroups that share a result's terms.
+  int64_t unroll = 1, parts = 1;
+  bool finishesFollower = false;
 };
 
 } // namespace
@@ -126,102 +136,164 @@ SmallVector<int64_t> ReductionKernel::chooseTileShape() {
   return {across, area / across};
 }
 
-void ReductionKernel::build() {
+/// Returns whether the next region maps each term to an output, and needs no
+/// totals but that term's own, as the second half of a batchnorm does.
+bool ReductionKernel::canFinishFollower() {
+  FusedOp follower = builder.getFollower();
+  if (!follower || !jammed.empty() || !outer.empty())
+    return false;
+  AffineMap loops = builder.getMultiDimIdentityMap(reduction.resultMap.getNumDims());
+  bool fits = getShape(follower.getResult(0)) ==
+              reduction.nest.getExtents(llvm::to_vector(llvm::seq(loops.getNumDims())));
+  LoopNest point = getPoint(builder.getAffineConstantExpr(0), 0);
+  for (Value output : follower.getBody().front().getTerminator()->getOperands())
+    if (fits)
+      KernelBuilder::visitInputs(output, builder.getMap(2, point.locate(loops)), [&](Value tensor, AffineMap map) {
+        if (llvm::is_contained(builder.getRegionResults(), tensor))
+          fits &= map.getResults() == ArrayRef(point.locate(reduction.resultMap));
+        return true;
+      });
+  return fits;
+}
+
+/// Chooses the tile, and how workgroups share the terms.
+void ReductionKernel::plan() {
   const Chip &chip = builder.getChip();
-  const LoopNest &nest = reduction.nest;
-  Frame frame = {
-      {nest.getCount(kept), nest.getCount(summed).floorDiv(neighbours)},
-      {},
-      chooseTileShape(),
-      /*widensLoads=*/!jammed.empty()};
-  int64_t rows = frame.tileShape[0], columns = frame.tileShape[1],
-          points = count(jammed);
+  frame.sizes = {reduction.nest.getCount(kept), reduction.nest.getCount(summed).floorDiv(neighbours)};
+  frame.tileShape = chooseTileShape();
+  frame.widensLoads = !jammed.empty();
+  int64_t rows = frame.tileShape[0], groups = llvm::divideCeil(count(kept), rows) * count(outer);
+
+  // A workgroup that has all of its terms finds them in the cache when it comes
+  // back for the follower. That pays unless too few would have too much to do.
+  constexpr int64_t littleBytes = 128 << 10;
+  int64_t groupBytes = rows * count(summed) * tile::getElementBytes(reduction.op->getOperand(primary).getType());
+  finishesFollower = canFinishFollower() && (groups >= chip.computeUnits * 9 / 10 || groupBytes <= littleBytes);
+  if (finishesFollower && rows == 1 && groupBytes > littleBytes) {
+    // Fewer results at a time leave more of the cache to each.
+    frame.tileShape[1] *= Chip::maxWorkgroupThreads / threads;
+    threads = Chip::maxWorkgroupThreads;
+    resident = 1;
+  } else if (jammed.empty() && rows * frame.tileShape[1] > 4 * threads) {
+    // Wide vectors make for many totals.
+    resident = 2;
+  }
 
   // A thread issues several loads before it needs the first.
-  int64_t steps = llvm::divideCeil(count(summed), columns * neighbours);
-  int64_t unroll = std::min<int64_t>(points > 1                 ? 1
-                                     : rows * columns > threads ? 4
-                                                                : 8,
-                                     steps);
-  int64_t length = unroll * columns,
-          iterations = llvm::divideCeil(steps, unroll);
+  int64_t steps = llvm::divideCeil(count(summed), frame.tileShape[1] * neighbours);
+  bool loadsScalars = rows * frame.tileShape[1] == threads;
+  unroll = std::min<int64_t>(!jammed.empty() ? 1 : loadsScalars || resident == 2 ? 8 : 4, steps);
 
-  // Split the terms to fill the chip, if that is worth a second kernel. The
-  // parts take turns, so that together they move through memory in order.
-  constexpr int64_t minIterationsToSplit = 8;
-  int64_t groups = llvm::divideCeil(count(kept), rows) * count(outer);
-  int64_t resident = 3, wanted = resident * chip.computeUnits, parts = 1;
-  if (iterations > minIterationsToSplit && groups <= wanted / 2)
-    parts = llvm::divideCeil(iterations,
-                             llvm::divideCeil(iterations, wanted / groups));
+  // Split the terms to fill the chip, if that is worth a second kernel.
+  constexpr int64_t minIterationsToSplit = 6;
+  int64_t iterations = llvm::divideCeil(steps, unroll), wanted = resident * chip.computeUnits;
+  if (!finishesFollower && iterations > minIterationsToSplit && groups <= wanted / 2)
+    parts = llvm::divideCeil(iterations, llvm::divideCeil(iterations, wanted / groups));
+}
 
-  Coordinates workgroup =
-      builder.distribute({builder.getAffineConstantExpr(parts),
-                          nest.getCount(outer), frame.sizes[0].ceilDiv(rows)},
-                         threads / chip.waveSize, resident);
-  AffineExpr begin = workgroup[0] * length;
-  frame.origin = {builder.computeIndex(workgroup[2] * rows),
-                  builder.computeIndex(begin)};
+/// Returns the frames of one iteration, which starts at term `first`.
+std::vector<Frame> ReductionKernel::getSteps(AffineExpr first) {
+  std::vector<Frame> steps(unroll, frame);
+  for (auto [index, step] : llvm::enumerate(steps))
+    step.origin[1] = builder.computeIndex(first + index * frame.tileShape[1]);
+  return steps;
+}
 
+/// Returns the state of each jammed point after the workgroup's terms. The parts
+/// take turns, so that together they move through memory in order.
+Tiles ReductionKernel::addTerms(AffineExpr part, AffineExpr outerIndex) {
+  int64_t points = count(jammed), length = unroll * frame.tileShape[1];
   Tiles states;
-  Frame first = frame;
+  Frame first = getSteps(part * length).front();
   for (int64_t index = 0; index < points; ++index)
-    states.append(
-        reduction.start(builder, getPoint(workgroup[1], index), first));
+    states.append(reduction.start(builder, getPoint(outerIndex, index), first));
   size_t size = states.size() / points;
+
   auto buildBody = [&](Value counter, ValueRange carried) {
-    std::vector<Frame> moved(unroll, frame);
-    for (auto [step, stepFrame] : llvm::enumerate(moved))
-      stepFrame.origin[1] = builder.computeIndex(builder.addSymbol(counter) +
-                                                 begin + step * columns);
-    auto forEachTerm =
-        [&](function_ref<void(int64_t, const LoopNest &, Frame &)> visit) {
-          for (Frame &stepFrame : moved)
-            for (int64_t neighbour = 0; neighbour < neighbours; ++neighbour)
-              for (int64_t index = 0; index < points; ++index)
-                visit(index, getPoint(workgroup[1], index, neighbour),
-                      stepFrame);
-        };
-    forEachTerm([&](int64_t, const LoopNest &point, Frame &stepFrame) {
-      reduction.prefetch(builder, point, stepFrame);
-    });
+    std::vector<Frame> steps = getSteps(builder.addSymbol(counter) + part * length);
+    auto forEachTerm = [&](function_ref<void(int64_t, const LoopNest &, Frame &)> visit) {
+      for (Frame &step : steps)
+        for (int64_t neighbour = 0; neighbour < neighbours; ++neighbour)
+          for (int64_t index = 0; index < points; ++index)
+            visit(index, getPoint(outerIndex, index, neighbour), step);
+    };
+    forEachTerm([&](int64_t, const LoopNest &point, Frame &step) { reduction.prefetch(builder, point, step); });
     Tiles next = carried;
-    forEachTerm([&](int64_t index, const LoopNest &point, Frame &stepFrame) {
-      llvm::copy(reduction.add(builder,
-                               ArrayRef(next).slice(index * size, size), point,
-                               stepFrame,
+    forEachTerm([&](int64_t index, const LoopNest &point, Frame &step) {
+      llvm::copy(reduction.add(builder, ArrayRef(next).slice(index * size, size), point, step,
                                /*mayOvershoot=*/true),
                  &next[index * size]);
     });
     return next;
   };
-  states = builder
-               .createLoop(builder.getAffineConstantExpr(0), frame.sizes[1],
-                           parts * length, states, buildBody)
-               .getResults();
+  return builder.createLoop(builder.getAffineConstantExpr(0), frame.sizes[1], parts * length, states, buildBody).getResults();
+}
+
+/// Walks back over the terms, and stores the outputs of the next region.
+void ReductionKernel::finishFollower(ValueRange outputs) {
+  Tiles results = builder.getRegionResults();
+  builder.turnToFollower();
+  int64_t length = unroll * frame.tileShape[1];
+  AffineExpr iterations = frame.sizes[1].ceilDiv(length);
+  AffineMap loops = builder.getMultiDimIdentityMap(reduction.resultMap.getNumDims());
+  LoopNest point = getPoint(builder.getAffineConstantExpr(0), 0);
+
+  auto buildBody = [&](Value counter, ValueRange) {
+    std::vector<Frame> steps = getSteps((iterations - 1 - builder.addSymbol(counter)) * length);
+    AffineMap map = builder.getMap(2, point.locate(loops));
+    for (Frame &step : steps)
+      for (Value output : builder.getOutputs())
+        builder.loadInputs(output, map, step);
+    for (Frame &step : steps)
+      builder.storeOutputs(builder.computeOutputs(map, step), map, step);
+    return Tiles();
+  };
+
+  // What is the same for all terms is computed before the loop.
+  for (auto [result, output] : llvm::zip_equal(results, outputs))
+    frame.remember(result, builder.getMap(2, point.locate(reduction.resultMap)), output);
+  for (Value output : builder.getOutputs())
+    KernelBuilder::visitInputs(output, builder.getMap(2, point.locate(loops)), [&](Value tensor, AffineMap map) {
+      if (!map.isFunctionOfDim(1))
+        builder.computeTile(tensor, map, frame);
+      return map.isFunctionOfDim(1);
+    });
+  builder.createLoop(builder.getAffineConstantExpr(0), iterations, 1, {}, buildBody);
+}
+
+void ReductionKernel::build() {
+  plan();
+  if (finishesFollower)
+    builder.admitFollower();
+  int64_t rows = frame.tileShape[0], points = count(jammed);
+  AffineExpr partCount = builder.getAffineConstantExpr(parts);
+  Coordinates workgroup = builder.distribute(
+      {partCount, reduction.nest.getCount(outer), frame.sizes[0].ceilDiv(rows)},
+      threads / builder.getChip().waveSize, resident);
+  frame.origin = {builder.computeIndex(workgroup[2] * rows), arith::ConstantIndexOp::create(builder, 0)};
+  Tiles states = addTerms(workgroup[0], workgroup[1]);
+  size_t size = states.size() / points;
 
   // Every column holds the totals, and the first is stored.
-  frame.sizes[1] = builder.getAffineConstantExpr(1);
-  frame.origin[1] = arith::ConstantIndexOp::create(builder, 0);
   frame.widensLoads = false;
-  Tiles partViews;
+  Frame firstColumn = frame;
+  firstColumn.sizes[1] = builder.getAffineConstantExpr(1);
+  Tiles partViews, outputs;
   for (int64_t index = 0; index < points; ++index) {
-    Tiles totals = reduction.finish(
-        builder, ArrayRef(states).slice(index * size, size), 1);
-    AffineMap map = builder.getMap(
-        2, getPoint(workgroup[1], index).locate(reduction.resultMap));
+    Tiles totals = reduction.finish(builder, ArrayRef(states).slice(index * size, size), 1);
+    AffineMap map = builder.getMap(2, getPoint(workgroup[1], index).locate(reduction.resultMap));
     if (parts == 1) {
-      builder.storeOutputs(
-          reduction.computeOutputs(builder, totals, map, frame), map, frame);
+      outputs = reduction.computeOutputs(builder, totals, map, finishesFollower ? frame : firstColumn);
+      builder.storeOutputs(outputs, map, firstColumn);
       continue;
     }
     if (partViews.empty())
-      partViews = reduction.addPartResults(
-          builder, totals, builder.getAffineConstantExpr(parts));
+      partViews = reduction.addPartResults(builder, totals, partCount);
     for (auto [total, view] : llvm::zip_equal(totals, partViews))
-      builder.createStore(total, view, map.insertResult(workgroup[0], 0),
-                          frame);
+      builder.createStore(total, view, map.insertResult(workgroup[0], 0), firstColumn);
   }
+  if (finishesFollower)
+    finishFollower(outputs);
   if (Tiles stored = builder.launch(); parts > 1)
     reduction.combineParts(stored);
 }

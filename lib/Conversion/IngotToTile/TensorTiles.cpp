@@ -57,7 +57,7 @@ void KernelBuilder::visitInputs(Value tensor, AffineMap map,
 }
 
 Value KernelBuilder::computeTile(Value tensor, AffineMap map, Frame &frame) {
-  if (Value known = frame.tiles.lookup({tensor, map}))
+  if (Value known = frame.recall(tensor, map))
     return known;
   Value tile;
   if (isInput(tensor)) {
@@ -76,14 +76,14 @@ Value KernelBuilder::computeTile(Value tensor, AffineMap map, Frame &frame) {
     }
     tile = applyPointwise(op, operands, frame.tileShape);
   }
-  return frame.tiles[{tensor, map}] = tile;
+  return frame.remember(tensor, map, tile);
 }
 
 void KernelBuilder::loadInputs(Value tensor, AffineMap map, Frame &frame) {
   visitInputs(tensor, map, [&](Value input, AffineMap inputMap) {
     if (isInput(input))
       computeTile(input, inputMap, frame);
-    return true;
+ return !frame.recall(input, inputMap);
   });
 }
 
