@@ -3,7 +3,11 @@
 #include "ingot/Compiler/Compiler.h"
 #include "ingot/Compiler/Registration.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/WithColor.h"
 
@@ -28,13 +32,21 @@ Session::Session(raw_ostream &diagnostics)
   });
 }
 
-/// Returns where the brackets of `source` first nest too deeply, or null.
-static const char *findExcessNesting(StringRef source) {
+namespace {
+struct Flaw {
+  const char *place;
+  std::string message;
+};
+} // namespace
+
+/// Finds what MLIR's parser would crash on, or refuse without naming a
+/// character that the user may be unable to see.
+static std::optional<Flaw> findFlaw(StringRef source) {
   int depth = 0;
   for (size_t i = 0; i < source.size(); ++i) {
     StringRef rest = source.drop_front(i);
     if (rest.starts_with("//")) {
-      i += std::min(rest.find('\n'), rest.size());
+      i += std::min(rest.find_first_of("\r\n"), rest.size());
     } else if (rest.starts_with("->")) {
       ++i;
     } else if (source[i] == '"') {
@@ -43,10 +55,19 @@ static const char *findExcessNesting(StringRef source) {
     } else if (StringRef(")]}>").contains(source[i])) {
       depth = std::max(depth - 1, 0);
     } else if (StringRef("([{<").contains(source[i]) && ++depth > maxNesting) {
-      return rest.data();
+      return Flaw{rest.data(), llvm::formatv("brackets nest more than {0} deep",
+                                             maxNesting)};
+    } else if (source[i] == '\033') {
+      return Flaw{rest.data(), "unexpected escape code; save the program "
+                               "without a terminal's colours"};
+    } else if (!llvm::isASCII(source[i])) {
+      return Flaw{
+          rest.data(),
+          "unexpected character that is not ASCII, such as a no-break space or "
+          "a curly quote; only strings and comments may hold one"};
     }
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 OwningOpRef<ModuleOp> Session::parseFile(StringRef path) {
@@ -60,15 +81,22 @@ OwningOpRef<ModuleOp> Session::parseFile(StringRef path) {
 }
 
 OwningOpRef<ModuleOp> Session::parseString(StringRef source, StringRef name) {
+  // PowerShell's redirection writes UTF-16.
+  std::string converted;
+  ArrayRef<char> bytes(source.data(), source.size());
+  if (llvm::hasUTF16ByteOrderMark(bytes) &&
+      llvm::convertUTF16ToUTF8String(bytes, converted))
+    source = converted;
   source.consume_front("\xEF\xBB\xBF"); // A byte order mark.
   unsigned id = sources.AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(source, name), SMLoc());
   source = sources.getMemoryBuffer(id)->getBuffer();
-  if (const char *excess = findExcessNesting(source)) {
+  if (std::optional<Flaw> flaw =
+          isBytecode({source, name}) ? std::nullopt : findFlaw(source)) {
     auto [line, column] =
-        sources.getLineAndColumn(SMLoc::getFromPointer(excess), id);
+        sources.getLineAndColumn(SMLoc::getFromPointer(flaw->place), id);
     emitError(FileLineColLoc::get(&context, name, line, column))
-        << "brackets nest more than " << maxNesting << " deep";
+        << flaw->message;
     return nullptr;
   }
   return parseSourceString<ModuleOp>(source, &context, name);
