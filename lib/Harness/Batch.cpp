@@ -4,6 +4,8 @@
 
 #include "ingot/Compiler/Compiler.h"
 #include "ingot/Harness/Reference.h"
+#include "ingot/Package/Package.h"
+#include "ingot/Target/Chip.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ThreadPool.h"
 
@@ -31,12 +33,29 @@ struct Compilation {
 };
 } // namespace
 
-static Error runJob(const Device &device, const Job &job,
-                    const Compilation &compilation, uint64_t seed,
-                    Outcome &outcome) {
+static Error checkPackage(const Job &job, const Compilation &compilation) {
   if (mlir::failed(compilation.package))
     return badInput("cannot compile the program:\n{0}",
                     StringRef(compilation.diagnostics).rtrim());
+  if (!job.numKernels)
+    return Error::success();
+  package::Package contents;
+  if (Status status = package::readPackage(
+          llvm::arrayRefFromStringRef(*compilation.package), contents);
+      status.failed())
+    return llvm::createStringError(status.getMessage());
+  size_t count =
+      contents.manifest.targets.front().plans.front().launches.size();
+  if (count == job.numKernels)
+    return Error::success();
+  return llvm::make_error<DeviceError>(
+      llvm::formatv("a call launches {0} kernels, but should launch {1}", count,
+                    *job.numKernels));
+}
+
+static Error runJob(const Device &device, const Job &job,
+                    const Compilation &compilation, uint64_t seed,
+                    Outcome &outcome) {
   Expected<Function> function = Function::find(*compilation.package, "");
   if (!function)
     return function.takeError();
@@ -82,20 +101,48 @@ ExitStatus printSources(ArrayRef<Job> jobs) {
   return status;
 }
 
-void runJobs(const Device &device, ArrayRef<Job> jobs, uint64_t seed,
-             llvm::function_ref<void(size_t, const Outcome &)> report) {
+Expected<Destination> Destination::open(const std::string &device,
+                                        const std::string &target) {
+  Destination destination;
+  if (target.empty()) {
+    if (Error error = Device::open(device).moveInto(destination.device))
+      return error;
+    destination.chip = destination.getDevice()->getInfo().chip;
+    return destination;
+  }
+  if (!lookupChip(target))
+    return badInput(
+        "unknown target '{0}'; the targets are {1}", target,
+        llvm::join(llvm::map_range(getChips(),
+                                   [](const Chip &chip) { return chip.name; }),
+                   ", "));
+  destination.chip = target;
+  return destination;
+}
+
+std::string Destination::describe() const {
+  return device ? "on " + std::string(device->getInfo().id)
+                : "for " + chip + " (compiled only)";
+}
+
+void Destination::run(
+    ArrayRef<Job> jobs, uint64_t seed,
+    llvm::function_ref<void(size_t, const Outcome &)> report) const {
   llvm::DefaultThreadPool pool;
   std::deque<std::shared_future<std::shared_ptr<Compilation>>> pending;
   size_t next = 0, lookahead = 2 * pool.getMaxConcurrency();
   for (auto [index, job] : llvm::enumerate(jobs)) {
     for (; next < std::min(jobs.size(), index + lookahead); ++next)
-      pending.push_back(pool.async([&device, later = &jobs[next]] {
-        return std::make_shared<Compilation>(*later, device.getInfo().chip);
+      pending.push_back(pool.async([this, later = &jobs[next]] {
+        return std::make_shared<Compilation>(*later, chip);
       }));
 
     Outcome outcome;
-    if (Error error =
-            runJob(device, job, *pending.front().get(), seed, outcome)) {
+    const Compilation &compilation = *pending.front().get();
+    Error error = checkPackage(job, compilation);
+    if (!error && device)
+      error = runJob(*device, job, compilation, seed, outcome);
+    if (error) {
       outcome.status = getExitStatus(error);
       outcome.error = llvm::toString(std::move(error));
     }

@@ -1,18 +1,29 @@
 # The reference needs the dialect alone: neither the compiler nor a device.
 add_ingot_library(IngotReference
+  CancellingData.cpp
   Comparison.cpp
   ElementType.cpp
   Errors.cpp
   HostTensor.cpp
   Npy.cpp
-  ProgramWriter.cpp
+  Reference/Activations.cpp
   Reference/Bounded.cpp
+  Reference/Contraction.cpp
   Reference/Convolution.cpp
+  Reference/Elementwise.cpp
   Reference/Evaluator.cpp
+  Reference/Indexing.cpp
+  Reference/Pooling.cpp
+  Reference/Reductions.cpp
   Reference/Reorder.cpp
   Reference/ReorderData.cpp
   Reference/Scalars.cpp
+  Reference/Sum.cpp
   SeededData.cpp
+  Writer/Convolutions.cpp
+  Writer/ProgramWriter.cpp
+  Writer/Reductions.cpp
+  Writer/Syntax.cpp
 
   LINK
   IngotDialect
@@ -24,13 +35,17 @@ add_ingot_library(IngotHarness
   Conformance/FixedCases.cpp
   Conformance/RandomCases.cpp
   Conformance/ReorderCases.cpp
+  Conformance/TrainingCases.cpp
   Device.cpp
+  Driver/Activation.cpp
+  Driver/BatchNorm.cpp
   Driver/Conv.cpp
   Driver/ConvFlags.cpp
   Driver/Driver.cpp
   Driver/Flags.cpp
   Driver/Fusion.cpp
   Driver/Log.cpp
+  Driver/Pool.cpp
   Profile.cpp
   Reorder/CommandLine.cpp
   Reorder/Options.cpp
@@ -44,6 +59,7 @@ add_ingot_library(IngotHarness
 
   LINK
   IngotCompiler
+  IngotPackage
   IngotReference
   IngotRuntime
 )

@@ -154,7 +154,8 @@ static double getDefaultTolerance(const Signature &signature) {
 Error Run::execute() {
   if (options.verify) {
     if (!options.inputs.empty())
-      if (Error error = verdict.verify(*runner, reference, inputs, "given"))
+      if (Error error =
+              verdict.verify(*runner, reference, inputs, "given", options.seed))
         return error;
     if (Error error =
             verdict.verify(*runner, reference, standardData, options.seed))

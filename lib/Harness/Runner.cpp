@@ -13,6 +13,9 @@ using llvm::Expected;
 /// A multiple of any alignment that a device's allocator gives.
 constexpr size_t guardBandBytes = 64 << 10;
 
+/// Large buffers are filled and compared in pieces that fit a CPU's cache.
+constexpr size_t transferBytes = 4 << 20;
+
 Error Runner::allocate(size_t bytes, size_t guardBytes, IngotBuffer &buffer) {
   void *data = nullptr;
   if (Error error = toError(
@@ -25,12 +28,12 @@ Error Runner::allocate(size_t bytes, size_t guardBytes, IngotBuffer &buffer) {
 
 Expected<Runner> Runner::create(const Device &device, const Function &function,
                                 Signature signature) {
-  // The host holds each tensor and a copy to compare it with.
+  // The simulator's memory is the host's too.
   double bytes = 0;
   for (const TensorSpec &spec :
        llvm::concat<TensorSpec>(signature.inputs, signature.outputs))
     bytes += spec.getNumBytes();
-  if (Error error = checkHostMemory((device.isSimulated() ? 3 : 2) * bytes,
+  if (Error error = checkHostMemory((device.isSimulated() ? 2 : 1) * bytes,
                                     "the inputs and outputs"))
     return error;
 
@@ -80,24 +83,34 @@ Error Runner::enqueue(decltype(ingotProgramRun) *entry) const {
   return toError(entry(program.get(), function.getIndex(), &call));
 }
 
+Error Runner::upload(void *destination, ArrayRef<char> bytes) const {
+  return toError(ingotMemoryUpload(device.get(), destination, bytes.data(),
+                                   bytes.size(), device.getStream()));
+}
+
+Error Runner::fill(void *destination, size_t bytes,
+                   ArrayRef<char> pattern) const {
+  for (size_t done = 0; done < bytes; done += pattern.size())
+    if (Error error = upload(static_cast<char *>(destination) + done,
+                             pattern.take_front(bytes - done)))
+      return error;
+  return Error::success();
+}
+
 Error Runner::load(ArrayRef<HostTensor> inputs) const {
-  auto upload = [&](void *destination, ArrayRef<char> bytes) {
-    return toError(ingotMemoryUpload(device.get(), destination, bytes.data(),
-                                     bytes.size(), device.getStream()));
-  };
   for (auto [buffer, input] : llvm::zip_equal(arguments, inputs))
     if (Error error = upload(buffer.data, input.getBytes()))
       return error;
-  std::array scratch = {prepared, workspace};
-  for (IngotBuffer buffer : llvm::concat<const IngotBuffer>(results, scratch)) {
-    std::vector<char> bytes(buffer.bytes + 2 * guardBandBytes);
+  static const std::vector<char> poisoned = [] {
+    std::vector<char> bytes(transferBytes);
     poison(bytes);
-    // The pattern starts anew after an odd number of bytes.
-    poison(llvm::MutableArrayRef(bytes).take_back(guardBandBytes));
-    if (Error error =
-            upload(static_cast<char *>(buffer.data) - guardBandBytes, bytes))
+    return bytes;
+  }();
+  std::array scratch = {prepared, workspace};
+  for (IngotBuffer buffer : llvm::concat<const IngotBuffer>(results, scratch))
+    if (Error error = fill(static_cast<char *>(buffer.data) - guardBandBytes,
+                           buffer.bytes + 2 * guardBandBytes, poisoned))
       return error;
-  }
   if (Error error = enqueue(ingotProgramPrepare))
     return error;
   return toError(ingotStreamSynchronize(device.get(), device.getStream()));
@@ -115,13 +128,31 @@ Error Runner::download(llvm::MutableArrayRef<char> bytes,
                                      bytes.size(), device.getStream()));
 }
 
+Expected<int64_t> Runner::findChange(const HostTensor &tensor,
+                                     const void *copy) const {
+  ArrayRef<char> bytes = tensor.getBytes();
+  std::vector<char> piece;
+  for (size_t done = 0; done < bytes.size(); done += piece.size()) {
+    ArrayRef<char> original = bytes.slice(done).take_front(transferBytes);
+    piece.resize(original.size());
+    if (Error error = download(piece, static_cast<const char *>(copy) + done))
+      return error;
+    if (original != ArrayRef(piece))
+      return (std::ranges::mismatch(original, piece).in1 - bytes.data()) /
+             getByteWidth(tensor.getSpec().type);
+  }
+  return tensor.size();
+}
+
 Error Runner::checkGuards(IngotBuffer buffer, const llvm::Twine &name) const {
   auto *start = static_cast<char *>(buffer.data);
   std::vector<char> band(guardBandBytes);
   for (char *source : {start - guardBandBytes, start + buffer.bytes}) {
     if (Error error = download(band, source))
       return error;
-    if (!isPoison(band))
+    // The band after a buffer of an odd size starts in the middle of the
+    // pattern.
+    if (!isPoison(ArrayRef(band).drop_front((source - start) & 1)))
       return llvm::make_error<DeviceError>(
           llvm::Twine("the program wrote ") +
           (source < start ? "before the start of " : "past the end of ") +
@@ -142,10 +173,10 @@ Runner::run(ArrayRef<HostTensor> inputs) const {
   if (Error error = checkGuards(workspace, "its workspace"))
     return error;
   for (auto [index, buffer, input] : llvm::enumerate(arguments, inputs)) {
-    std::vector<char> bytes(buffer.bytes);
-    if (Error error = download(bytes, buffer.data))
-      return error;
-    if (input.getBytes() != ArrayRef(bytes))
+    Expected<int64_t> changed = findChange(input, buffer.data);
+    if (!changed)
+      return changed.takeError();
+    if (*changed < input.size())
       return llvm::make_error<DeviceError>("the program changed input " +
                                            llvm::Twine(index));
   }
@@ -158,6 +189,28 @@ Runner::run(ArrayRef<HostTensor> inputs) const {
       return error;
   }
   return outputs;
+}
+
+Error Runner::checkRepeat(ArrayRef<HostTensor> outputs) const {
+  static const std::vector<char> zeros(transferBytes);
+  for (IngotBuffer buffer : results)
+    if (Error error = fill(buffer.data, buffer.bytes, zeros))
+      return error;
+  if (Error error = launch())
+    return error;
+  for (auto [index, buffer, output] : llvm::enumerate(results, outputs)) {
+    Expected<int64_t> changed = findChange(output, buffer.data);
+    if (!changed)
+      return changed.takeError();
+    if (*changed < output.size()) {
+      Shape place = getCoordinates(output.getSpec().shape, *changed);
+      return llvm::make_error<DeviceError>(llvm::formatv(
+          "a second run changed {0} at [{1}]: the element is not written, or "
+          "depends on more than the inputs",
+          getOutputName(index), llvm::iterator_range(place)));
+    }
+  }
+  return Error::success();
 }
 
 Expected<std::vector<double>> Runner::replay(int64_t calls,

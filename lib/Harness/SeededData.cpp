@@ -2,12 +2,14 @@
 
 #include "ingot/Harness/SeededData.h"
 
+#include "CancellingData.h"
+#include "Reference/Contraction.h"
 #include "Reference/Reorder.h"
 #include "ingot/Dialect/Ingot/IR/IngotOps.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 #include <cmath>
-#include <numeric>
 
 using namespace mlir;
 
@@ -29,6 +31,10 @@ StringRef getName(DataKind kind) {
     return "integer";
   case DataKind::NonFinite:
     return "non-finite";
+  case DataKind::Offset:
+    return "offset";
+  case DataKind::Constant:
+    return "constant";
   }
   llvm_unreachable("unknown kind of data");
 }
@@ -62,28 +68,62 @@ HostTensor makeRandomTensor(const TensorSpec &spec, RandomBits bits) {
 }
 
 namespace {
+enum class Role {
+  /// The two operands of a sum of products.
+  Image,
+  Weights,
+  /// What is normalised, pooled or activated, and the gradient of that.
+  Signal,
+  Gradient,
+  /// A variance or its like.
+  Positive,
+  Fraction,
+  Factor,
+  Mean,
+  Other
+};
+
 /// How a function uses an argument.
 struct Usage {
-  enum Role { Image, Filter, Variance, Factor, Mean, Other };
-  Role role = Other;
-  /// The convolution that the argument reaches through pointwise ops, if any.
-  ConvOp conv;
+  Role role = Role::Other;
+  /// Where the argument enters a sum of products, perhaps through other ops.
+  OpOperand *factor = nullptr;
 };
 } // namespace
 
+static Role getRole(OpOperand &use) {
+  using enum Role;
+  using Roles = SmallVector<Role>;
+  Roles roles =
+      TypeSwitch<Operation *, Roles>(use.getOwner())
+          .Case<BatchNormOp, BatchNormApplyOp>([](Operation *) {
+            return Roles{Signal, Factor, Other, Mean, Positive};
+          })
+          .Case([](BatchNormTrainingOp) {
+            return Roles{Signal, Factor, Other, Other, Positive, Fraction};
+          })
+          .Case([](BatchNormGradOp) {
+            return Roles{Signal, Gradient, Factor, Mean, Positive};
+          })
+          .Case<ActivationOp, ActivationGradOp, PoolOp, PoolGradOp>(
+              [](Operation *) { return Roles{Signal, Gradient}; })
+          .Case<PreluOp, PreluGradOp>(
+              [](Operation *) { return Roles{Signal, Other, Gradient}; })
+          .Case<BiasGradOp, ReorderOp>([](Operation *) { return Roles{Gradient}; })
+          .Case([](MultiplyOp) { return Roles{Factor, Factor}; })
+          .Default(Roles());
+  unsigned index = use.getOperandNumber();
+  return index < roles.size() ? roles[index] : Other;
+}
+
 static Usage getUsage(BlockArgument argument) {
   Usage usage;
-  for (Operation *user : argument.getUsers()) {
-    if (isa<MultiplyOp>(user) && usage.role == Usage::Other)
-      usage.role = Usage::Factor;
-    if (auto norm = dyn_cast<BatchNormOp>(user)) {
-      if (norm.getVariance() == argument)
-        return {Usage::Variance};
-      if (norm.getScale() == argument)
-        return {Usage::Factor};
-      if (norm.getMean() == argument)
-        return {Usage::Mean};
-    }
+  for (OpOperand &use : argument.getUses()) {
+    Role role = getRole(use);
+    // Other values would not be valid.
+    if (role == Role::Positive || role == Role::Fraction)
+      return {role};
+    usage.role = std::min(usage.role, role);
   }
 
   auto getShape = [](Value value) {
@@ -93,124 +133,90 @@ static Usage getUsage(BlockArgument argument) {
   reached.insert(argument);
   for (size_t next = 0; next < reached.size(); ++next) {
     Value value = reached[next];
-    for (Operation *user : value.getUsers()) {
-      usage.conv = dyn_cast<ConvOp>(user);
-      if (!usage.conv) {
-        reached.insert_range(user->getResults());
+    for (OpOperand &use : value.getUses()) {
+      if (!isContraction(use.getOwner())) {
+        reached.insert_range(use.getOwner()->getResults());
         continue;
       }
+      usage.factor = &use;
       if (getShape(value) == getShape(argument))
-        usage.role =
-            value == usage.conv.getInput() ? Usage::Image : Usage::Filter;
+        usage.role = use.getOperandNumber() == 0 ? Role::Image : Role::Weights;
       return usage;
     }
   }
   return usage;
 }
 
-namespace {
-/// The lengths that make up a convolution's reduction.
-struct Reduction {
-  explicit Reduction(ConvOp conv) {
-    ConvGeometry geometry = conv.getGeometry();
-    channels =
-        conv.getFilter().getType().getDimSize(geometry.filter.getChannelDim());
-    for (const Window &window : geometry.windows)
-      taps *= window.size;
-  }
-
-  int64_t channels, taps = 1;
-};
-
-/// Integer data in which no product is zero, and yet the sums stay small
-/// however long the reduction is.
-///
-/// All but two or three channels of a group are paired at random. A pair has
-/// equal inputs and opposite weights, so it cancels unless one of its products
-/// is lost. The free channels show faults that hit both halves of every pair,
-/// such as a wrong border. Their weights lean to the positive side and are
-/// scaled so that most sums lie between 0 and 1, where no activation is flat
-/// and bf16 resolves a single product.
-class CancellingData {
-public:
-  CancellingData(ConvOp conv, uint64_t seed);
-
-  HostTensor makeImage(const TensorSpec &spec, RandomBits bits) const;
-  HostTensor makeFilter(const TensorSpec &spec, RandomBits bits) const;
-
-private:
-  ConvGeometry geometry;
-  Reduction reduction;
-  int64_t numFree;
-  /// For each channel of a group, the other of its pair, or itself.
-  std::vector<int64_t> partners;
-};
-} // namespace
-
-CancellingData::CancellingData(ConvOp conv, uint64_t seed)
-    : geometry(conv.getGeometry()), reduction(conv),
-      numFree(std::min(reduction.channels, 2 + reduction.channels % 2)),
-      partners(reduction.channels) {
-  std::iota(partners.begin(), partners.end(), 0);
-  std::vector<int64_t> order = partners;
-  RandomBits bits(~seed);
-  llvm::sort(order, [&](int64_t a, int64_t b) { return bits[a] < bits[b]; });
-  for (int64_t i = numFree; i < reduction.channels; i += 2)
-    std::swap(partners[order[i]], partners[order[i + 1]]);
-}
-
-HostTensor CancellingData::makeImage(const TensorSpec &spec,
-                                     RandomBits bits) const {
-  int64_t stride = getStrides(spec.shape)[geometry.input.getChannelDim()];
-  return HostTensor(spec, [&](int64_t index) {
-    int64_t channel = index / stride % reduction.channels;
-    int64_t twin = index + (partners[channel] - channel) * stride;
-    return 1 + bits[std::min(index, twin)] % 3;
-  });
-}
-
-HostTensor CancellingData::makeFilter(const TensorSpec &spec,
-                                      RandomBits bits) const {
-  int64_t stride = getStrides(spec.shape)[geometry.filter.getChannelDim()];
-  // This puts the mean of a sum about two deviations above zero.
-  double deviation = std::sqrt(numFree * reduction.taps);
-  double positiveShare = std::min(0.5 + 1 / deviation, 0.9);
-  double weight = 1.0 / llvm::PowerOf2Ceil(8 * deviation);
-  return HostTensor(spec, [&](int64_t index) {
-    int64_t channel = index / stride % reduction.channels;
-    int64_t twin = index + (partners[channel] - channel) * stride;
-    bool isPositive = twin == index
-                          ? bits.getUniform(index) < positiveShare
-                          : bits[std::min(index, twin)] % 2 == (index < twin);
-    return isPositive ? weight : -weight;
-  });
-}
-
 static HostTensor makeInteger(const TensorSpec &spec, Usage usage,
                               RandomBits bits, uint64_t seed) {
-  if (usage.role == Usage::Image)
-    return CancellingData(usage.conv, seed).makeImage(spec, bits);
-  if (usage.role == Usage::Filter)
-    return CancellingData(usage.conv, seed).makeFilter(spec, bits);
+  if (usage.role == Role::Image)
+    return CancellingData(*usage.factor, spec, seed).makeImage(bits);
+  if (usage.role == Role::Weights)
+    return CancellingData(*usage.factor, spec, seed).makeWeights(bits);
+  double unit = isInteger(spec.type) ? 1 : 1.0 / 16;
   return HostTensor(spec, [&](int64_t index) -> double {
-    if (usage.role == Usage::Variance || usage.role == Usage::Factor)
+    switch (usage.role) {
+    case Role::Signal:
+      // These meet the kinks of the activations, and tie in a maximum.
+      return bits[index] % 17 / 2.0 - 4;
+    case Role::Gradient:
+      return std::array{-2, -1, 1, 2}[bits[index] % 4] * unit;
+    case Role::Positive:
+    case Role::Factor:
       return 1;
-    // Ahead of a convolution, offsets that differed would break up the pairs.
-    if (usage.role == Usage::Mean || usage.conv)
+    case Role::Fraction:
+      return 0.25;
+    case Role::Mean:
       return 0;
-    return bits[index] % 4 / 16.0;
+    default:
+      // Ahead of a convolution, offsets that differed would break up the pairs.
+      return usage.factor ? 0 : bits[index] % 4 * unit;
+    }
   });
 }
 
 static HostTensor makeRandom(const TensorSpec &spec, Usage usage,
                              RandomBits bits) {
-  if (usage.role == Usage::Variance)
+  switch (usage.role) {
+  case Role::Weights: {
+    double length = CancellingData(*usage.factor, spec, 0).getLength();
+    // Small values would be lost in an 8-bit type.
+    return makeSigned(
+        spec, bits,
+        std::max(3 / std::sqrt(length), 8 * getLeastNormal(spec.type)));
+  }
+  case Role::Signal:
+    return makeSigned(spec, bits, 4);
+  case Role::Positive:
     return makePositive(spec, bits);
-  if (usage.role != Usage::Filter)
+  case Role::Fraction:
+    return HostTensor(spec,
+                      [&](int64_t index) { return bits.getUniform(index); });
+  default:
     return makeSigned(spec, bits);
-  Reduction reduction(usage.conv);
-  return makeSigned(spec, bits,
-                    3 / std::sqrt(reduction.channels * reduction.taps));
+  }
+}
+
+/// The deviation is 1, and the mean 10,000.
+static HostTensor makeOffset(const TensorSpec &spec, RandomBits bits) {
+  return HostTensor(spec, [&](int64_t index) {
+    return 1e4 + std::sqrt(12) * (bits.getUniform(index) - 0.5);
+  });
+}
+
+static HostTensor makeConstant(BlockArgument argument, const TensorSpec &spec,
+                               RandomBits bits) {
+  int64_t stride = 1, channels = 1;
+  for (Operation *user : argument.getUsers())
+    if (auto layout = user->getAttrOfType<StringAttr>("layout");
+        layout && layout.size() == spec.shape.size()) {
+      unsigned dim = Layout(layout).getChannelDim();
+      stride = getStrides(spec.shape)[dim];
+      channels = spec.shape[dim];
+    }
+  return HostTensor(spec, [&](int64_t index) {
+    return 8 * bits.getUniform(index / stride % channels) - 4;
+  });
 }
 
 /// Spoils the first and last elements, and three more on random edges.
@@ -233,16 +239,23 @@ std::vector<HostTensor> makeInputs(func::FuncOp function,
                                    uint64_t seed) {
   std::vector<HostTensor> inputs;
   for (auto [index, spec] : llvm::enumerate(specs)) {
-    Usage usage = getUsage(function.getArgument(index));
+    BlockArgument argument = function.getArgument(index);
+    Usage usage = getUsage(argument);
     RandomBits bits = RandomBits(seed).fork(index);
-    if (auto input = makeReorderInput(function.getArgument(index), spec, bits))
+    bool isImage = usage.role == Role::Image || usage.role == Role::Signal;
+    if (auto input = makeReorderInput(argument, spec, bits))
       inputs.push_back(*input);
+    else if (kind == DataKind::Integer)
+      inputs.push_back(makeInteger(spec, usage, bits, seed));
+    else if (kind == DataKind::Offset && isImage)
+      inputs.push_back(makeOffset(spec, bits));
+    else if (kind == DataKind::Constant && isImage)
+      inputs.push_back(makeConstant(argument, spec, bits));
     else
-      inputs.push_back(kind == DataKind::Integer
-                           ? makeInteger(spec, usage, bits, seed)
-                           : makeRandom(spec, usage, bits));
+      inputs.push_back(makeRandom(spec, usage, bits));
+    // Whether an infinite weight times padding gives NaN is left open.
     if (kind == DataKind::NonFinite &&
-        (index == 0 || usage.role == Usage::Image))
+        (isImage || (index == 0 && usage.role != Role::Weights)))
       addNonFinite(inputs.back(), bits.fork(0));
   }
   return inputs;

@@ -10,12 +10,13 @@ using llvm::Error;
 using llvm::Expected;
 
 Error Verdict::verify(const Runner &runner, mlir::func::FuncOp reference,
-                      ArrayRef<HostTensor> inputs, StringRef data) {
+                      ArrayRef<HostTensor> inputs, StringRef data,
+                      uint64_t seed) {
   const Signature &signature = runner.getSignature();
   if (Error error =
           checkSignature(reference, signature.inputs, signature.outputs))
     return error;
-  Expected<Evaluation> expected = evaluate(reference, inputs);
+  Expected<Evaluation> expected = evaluate(reference, inputs, signature.sizes);
   if (!expected)
     return expected.takeError();
   Expected<std::vector<HostTensor>> outputs = runner.run(inputs);
@@ -32,9 +33,12 @@ Error Verdict::verify(const Runner &runner, mlir::func::FuncOp reference,
           "output {0} is {1}, but the reference gives {2}", index,
           output.getSpec().str(),
           TensorSpec{output.getSpec().type, result.getShape()}.str()));
-    add({label, runner.getOutputName(index), compare(output, result)});
+    add({label, runner.getOutputName(index), compare(output, result, seed)});
   }
-  return Error::success();
+  // The order of a sum cannot show in integer data.
+  if (!passed() || data == getName(DataKind::Integer))
+    return Error::success();
+  return runner.checkRepeat(*outputs);
 }
 
 Error Verdict::verify(const Runner &runner, mlir::func::FuncOp reference,
@@ -44,9 +48,10 @@ Error Verdict::verify(const Runner &runner, mlir::func::FuncOp reference,
           checkSignature(reference, signature.inputs, signature.outputs))
     return error;
   for (DataKind kind : kinds)
-    if (Error error = verify(
-            runner, reference,
-            makeInputs(reference, signature.inputs, kind, seed), getName(kind)))
+    if (Error error =
+            verify(runner, reference,
+                   makeInputs(reference, signature.inputs, kind, seed),
+                   getName(kind), seed))
       return error;
   return Error::success();
 }
@@ -66,14 +71,16 @@ const Verdict::Check &Verdict::getWorst() const {
 void Verdict::print(llvm::raw_ostream &os) const {
   for (const auto &[data, result, found] : checks) {
     os << "  " << result << ", " << data << ": ";
+    if (found.numChecked < found.numElements)
+      os << "in a sample of the " << found.numElements << ", ";
     if (found.numWrong)
-      os << found.numWrong << " of " << found.numElements << " elements wrong";
-    else if (found.numExact == found.numElements)
-      os << "all " << found.numElements << " elements match exactly";
+      os << found.numWrong << " of " << found.numChecked << " elements wrong";
+    else if (found.numExact == found.numChecked)
+      os << "all " << found.numChecked << " elements match exactly";
     else
       os << llvm::formatv("{0} elements within bounds, max error {1:e2}, max "
                           "bound {2:e2}",
-                          found.numElements, found.maxError, found.maxBound);
+                          found.numChecked, found.maxError, found.maxBound);
     if (found.numUnwritten)
       os << ", " << found.numUnwritten << " never written";
     if (found.numUnbounded)
@@ -90,6 +97,7 @@ llvm::json::Value Verdict::toJSON() const {
     array.push_back(llvm::json::Object{{"data", toJSONText(data)},
                                        {"result", toJSONText(result)},
                                        {"elements", found.numElements},
+                                       {"checked", found.numChecked},
                                        {"wrong", found.numWrong},
                                        {"unwritten", found.numUnwritten},
                                        {"exact", found.numExact},

@@ -15,6 +15,7 @@ constexpr llvm::StringLiteral usage = R"(Usage:
 Options:
   --device D   hip:N, cuda:N or sim:CHIP (default: INGOT_DEVICE, a GPU, or the
                simulator)
+  --target T   Only compile, for the chip T, such as gfx942
   --seed N     Seed of the data and of the random problems (default: 0)
   --emit-mlir  Print the programs instead of running them
   --version    Print the version
@@ -42,11 +43,14 @@ static llvm::Expected<ExitStatus> run(ArrayRef<std::string> words) {
   std::vector<std::string> rest;
   while (!words.empty()) {
     const std::string &word = words.consume_front();
-    if (llvm::is_contained({"--device", "--seed", "--replay"}, word) &&
+    if (llvm::is_contained({"--device", "--target", "--seed", "--replay"},
+                           word) &&
         words.empty())
       return badInput("{0} needs a value", word);
     if (word == "--device") {
       options.device = words.consume_front();
+    } else if (word == "--target") {
+      options.target = words.consume_front();
     } else if (word == "--seed") {
       if (StringRef text = words.consume_front();
           text.getAsInteger(10, options.seed))
@@ -75,6 +79,8 @@ static llvm::Expected<ExitStatus> run(ArrayRef<std::string> words) {
       printDriverHelp(rest.empty() ? "" : rest.front(), llvm::outs());
     return ExitStatus::Success;
   }
+  if (!options.device.empty() && !options.target.empty())
+    return badInput("--device and --target do not go together");
   if (check && log)
     return badInput("--check and --replay do not go together");
   if (check)

@@ -20,6 +20,8 @@ struct Job {
   int64_t replays = 0;
   /// If set, takes the place of all that, once the program is loaded.
   std::function<llvm::Error(const Runner &, mlir::func::FuncOp)> run;
+  /// The number of kernels that a call must launch, if that matters.
+  std::optional<size_t> numKernels;
 };
 
 struct Outcome {
@@ -34,10 +36,28 @@ struct Outcome {
 /// and diagnostics in the place of invalid ones.
 ExitStatus printSources(ArrayRef<Job> jobs);
 
-/// Runs the jobs in order, and reports each as it ends. Other threads compile
-/// the next ones meanwhile.
-void runJobs(const Device &device, ArrayRef<Job> jobs, uint64_t seed,
-             llvm::function_ref<void(size_t, const Outcome &)> report);
+/// A device to run jobs on, or a chip to only compile them for.
+class Destination {
+public:
+  /// Opens `device`, as Device::open does, unless there is a `target`.
+  static llvm::Expected<Destination> open(const std::string &device,
+                                          const std::string &target);
+
+  /// Is null if nothing runs.
+  const Device *getDevice() const { return device ? &*device : nullptr; }
+  const std::string &getChip() const { return chip; }
+  /// As in "on sim:gfx942" or "for gfx942 (compiled only)".
+  std::string describe() const;
+
+  /// Takes the jobs in order, and reports each as it ends. Other threads
+  /// compile the next ones meanwhile.
+  void run(ArrayRef<Job> jobs, uint64_t seed,
+           llvm::function_ref<void(size_t, const Outcome &)> report) const;
+
+private:
+  std::optional<Device> device;
+  std::string chip;
+};
 
 } // namespace ingot::harness
 

@@ -15,6 +15,8 @@ bool isPoison(ArrayRef<char> bytes);
 /// What comparing one tensor, element by element, found.
 struct Comparison {
   int64_t numElements = 0;
+  /// Fewer than `numElements` if the tensor was sampled.
+  int64_t numChecked = 0;
   int64_t numWrong = 0;
   /// The wrong elements that still hold the poison.
   int64_t numUnwritten = 0;
@@ -32,8 +34,11 @@ struct Comparison {
 };
 
 /// Checks that each element of `actual` is the rounding of a value that
-/// `expected` admits. The shapes must agree.
-Comparison compare(const HostTensor &actual, const BoundedTensor &expected);
+/// `expected` admits. The shapes must agree. If `expected` is a formula that
+/// costs too much, checks a sample drawn from `seed`, which favours the
+/// borders.
+Comparison compare(const HostTensor &actual, const BoundedTensor &expected,
+                   uint64_t seed = 0);
 
 /// Admits results that differ from `expected` by `tolerance` times the sum of
 /// the element's magnitude and the tensor's root mean square.

@@ -15,8 +15,18 @@ std::vector<Job> getResNetCases(int64_t batch);
 /// Fixed cases with non-finite values, long reductions and several kernels.
 std::vector<Job> getHardCases();
 
-/// A problem that depends on nothing but `seed` and `index`.
-Job getRandomCase(uint64_t seed, int64_t index);
+/// Batchnorm inference and ReLU on ten shapes of ResNet-50, as one kernel each.
+std::vector<Job> getBatchNormReluCases(int64_t batch);
+
+/// Fixed cases of gradients, training, narrow types and pooling.
+std::vector<Job> getTrainingCases();
+
+/// Convolutions and batchnorms on tensors of more than 2^31 elements.
+std::vector<Job> getHugeCases();
+
+/// Returns `count` forward convolutions, and a quarter as many problems of each
+/// other family. A problem depends on nothing but `seed` and its name.
+std::vector<Job> getRandomCases(uint64_t seed, int64_t count);
 
 /// Likewise a reorder, with any of its clauses.
 Job getRandomReorder(uint64_t seed, int64_t index);

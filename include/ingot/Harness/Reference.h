@@ -27,8 +27,11 @@ struct Evaluation {
 
 /// Evaluates a function of the ops that users write. It reads their attributes
 /// and nothing else of the compiler, so that the two do not share mistakes.
+/// A large result is a formula, and reads `inputs` in place. `sizes` are the
+/// run-time sizes, which only a result with a symbolic shape needs.
 llvm::Expected<Evaluation> evaluate(mlir::func::FuncOp function,
-                                    ArrayRef<HostTensor> inputs);
+                                    ArrayRef<HostTensor> inputs,
+                                    ArrayRef<int64_t> sizes = {});
 
 } // namespace ingot::harness
 

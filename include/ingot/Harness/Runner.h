@@ -39,6 +39,11 @@ public:
   llvm::Expected<std::vector<HostTensor>>
   run(ArrayRef<HostTensor> inputs) const;
 
+  /// Runs the function again on what is loaded, over results of zeros and the
+  /// workspace as it was left. Any bit unlike `outputs` is a DeviceError. This
+  /// also finds the unwritten elements of a sampled result or an 8-bit type.
+  llvm::Error checkRepeat(ArrayRef<HostTensor> outputs) const;
+
   /// Replays a graph of `calls` calls on what is loaded, and returns the sorted
   /// microseconds for one call of each replay.
   llvm::Expected<std::vector<double>> replay(int64_t calls,
@@ -54,8 +59,14 @@ private:
         signature(std::move(signature)) {}
 
   llvm::Error allocate(size_t bytes, size_t guardBytes, IngotBuffer &buffer);
+  llvm::Error upload(void *destination, ArrayRef<char> bytes) const;
+  llvm::Error fill(void *destination, size_t bytes,
+                   ArrayRef<char> pattern) const;
   llvm::Error download(llvm::MutableArrayRef<char> bytes,
                        const void *source) const;
+  /// Returns the first element that differs on the device, or else its size.
+  llvm::Expected<int64_t> findChange(const HostTensor &tensor,
+                                     const void *copy) const;
   llvm::Error checkGuards(IngotBuffer buffer, const llvm::Twine &name) const;
   llvm::Error enqueue(decltype(ingotProgramRun) *entry) const;
 

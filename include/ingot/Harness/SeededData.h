@@ -36,6 +36,10 @@ enum class DataKind {
   Integer,
   /// Random, with NaNs and infinities at the edges of the images.
   NonFinite,
+  /// Random, with a mean 10,000 times the deviation in the images.
+  Offset,
+  /// Random, with one value in each channel of the images.
+  Constant,
 };
 
 StringRef getName(DataKind kind);

@@ -25,9 +25,11 @@ public:
     Comparison comparison;
   };
 
-  /// Runs the function on `inputs` and compares it with `reference`.
+  /// Runs the function on `inputs` and compares it with `reference`, and
+  /// then with a second run. `seed` picks the sample of a large result.
   llvm::Error verify(const Runner &runner, mlir::func::FuncOp reference,
-                     ArrayRef<HostTensor> inputs, StringRef data);
+                     ArrayRef<HostTensor> inputs, StringRef data,
+                     uint64_t seed);
   /// The same on each kind of seeded data.
   llvm::Error verify(const Runner &runner, mlir::func::FuncOp reference,
                      ArrayRef<DataKind> kinds, uint64_t seed);

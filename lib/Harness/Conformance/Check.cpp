@@ -9,18 +9,23 @@
 #include "llvm/Support/Regex.h"
 #include "llvm/TargetParser/Host.h"
 
+#include <set>
+
 using llvm::Error;
 using llvm::Expected;
 using llvm::formatv;
 
 namespace ingot::harness {
 
-constexpr int64_t maxRandomCases = 100'000, timedReplays = 20;
+constexpr int64_t timedReplays = 20;
 
 ArrayRef<Flag> getCheckFlags() {
   static constexpr Flag flags[] = {
-      {"", "count", Flag::Natural, "200", "Random problems"},
+      {"", "count", Flag::Natural, "200",
+       "Random convolutions; other families get a quarter", 100'000},
       {"", "batch", Flag::Positive, "1", "Batch of the ResNet-50 layers"},
+      {"", "huge", Flag::Natural, "0", "Add tensors of more than 2^31 elements",
+       1},
       {"", "only", Flag::Text, "", "Run the cases that match this expression"},
       {"", "report", Flag::Text, "", "Also write the report to this file"},
       {"", "failures", Flag::Text, "ingot-failures",
@@ -30,9 +35,6 @@ ArrayRef<Flag> getCheckFlags() {
 
 static Expected<std::vector<Job>> selectCases(const FlagValues &flags,
                                               uint64_t seed, bool isTimed) {
-  int64_t count = flags.getInteger("count");
-  if (count > maxRandomCases)
-    return badInput("--count must be at most {0}", maxRandomCases);
   StringRef pattern = flags.getText("only");
   llvm::Regex only(pattern.empty() ? "." : pattern);
   if (std::string reason; !only.isValid(reason))
@@ -40,19 +42,24 @@ static Expected<std::vector<Job>> selectCases(const FlagValues &flags,
                     reason);
 
   std::vector<Job> cases = getResNetCases(flags.getInteger("batch"));
+  llvm::append_range(cases, getBatchNormReluCases(flags.getInteger("batch")));
   for (Job &job : cases)
     job.replays = isTimed ? timedReplays : 0;
   llvm::append_range(cases, getHardCases());
-  for (int64_t index = 0; index < count; ++index)
-    cases.push_back(getRandomCase(seed, index));
+  llvm::append_range(cases, getTrainingCases());
+  llvm::append_range(cases, getRandomCases(seed, flags.getInteger("count")));
   llvm::append_range(cases, getQuantizedCases());
-  for (int64_t index = 0; index < count / 4; ++index)
+  for (int64_t index = 0; index < flags.getInteger("count") / 4; ++index)
     cases.push_back(getRandomReorder(seed, index));
+  if (flags.getInteger("huge"))
+    llvm::append_range(cases, getHugeCases());
+  std::set<std::string> families;
+  for (const Job &job : cases)
+    families.insert(job.name.substr(0, job.name.find('-')));
   llvm::erase_if(cases, [&](const Job &job) { return !only.match(job.name); });
   if (cases.empty())
-    return badInput("no case matches '{0}'; their names start with resnet50, "
-                    "hard, random or reorder",
-                    pattern);
+    return badInput("no case matches '{0}'; their names start with {1}",
+                    pattern, llvm::join(families, ", "));
   return cases;
 }
 
@@ -83,7 +90,7 @@ static void printFailure(const Job &job, const Outcome &outcome,
 static std::string describe(const Job &job, const Outcome &outcome) {
   bool passed = outcome.status == ExitStatus::Success;
   std::string line = formatv("{0} {1,-40}", passed ? "ok  " : "FAIL", job.name);
-  if (passed)
+  if (passed && !outcome.verdict.empty())
     line += formatv(" max error {0:e2}",
                     outcome.verdict.getWorst().comparison.maxError);
   if (outcome.timing)
@@ -96,10 +103,12 @@ Expected<ExitStatus> runCheck(ArrayRef<std::string> words,
   Expected<FlagValues> flags = FlagValues::parse(getCheckFlags(), words);
   if (!flags)
     return flags.takeError();
-  std::optional<Device> device;
+  Destination destination;
   if (!options.emitMLIR)
-    if (Error error = Device::open(options.device).moveInto(device))
+    if (Error error = Destination::open(options.device, options.target)
+                          .moveInto(destination))
       return error;
+  const Device *device = destination.getDevice();
   Expected<std::vector<Job>> cases =
       selectCases(*flags, options.seed, device && !device->isSimulated());
   if (!cases)
@@ -112,30 +121,33 @@ Expected<ExitStatus> runCheck(ArrayRef<std::string> words,
     report += text;
     (llvm::outs() << text).flush();
   };
-  const IngotDeviceInfo &info = device->getInfo();
   print(formatv("Ingot {0} (LLVM {1}) on {2}\n", INGOT_VERSION,
                 LLVM_VERSION_STRING, llvm::sys::getProcessTriple()));
-  print(formatv("Device {0}: {1}, {2}, {3} compute units{4}\n", info.id,
-                info.name, info.chip, info.computeUnits,
-                device->isSimulated() ? " (simulated, so nothing is timed)"
-                                      : ""));
-  print(formatv("Driver {0}\nSeed {1}\n\n", info.library, options.seed));
+  if (device) {
+    const IngotDeviceInfo &info = device->getInfo();
+    print(formatv("Device {0}: {1}, {2}, {3} compute units{4}\n", info.id,
+                  info.name, info.chip, info.computeUnits,
+                  device->isSimulated() ? " (simulated, so nothing is timed)"
+                                        : ""));
+    print(formatv("Driver {0}\n", info.library));
+  }
+  print(formatv("Seed {0}\n\n", options.seed));
 
   size_t numFailed = 0;
-  runJobs(*device, *cases, options.seed,
-          [&](size_t index, const Outcome &outcome) {
-            const Job &job = (*cases)[index];
-            std::string text = describe(job, outcome);
-            llvm::raw_string_ostream os(text);
-            if (outcome.status != ExitStatus::Success) {
-              ++numFailed;
-              printFailure(job, outcome, flags->getText("failures"),
-                           options.seed, os);
-            }
-            print(text);
-          });
-  print(formatv("\n{0} of {1} cases passed on {2}\n", cases->size() - numFailed,
-                cases->size(), info.id));
+  destination.run(*cases, options.seed,
+                  [&](size_t index, const Outcome &outcome) {
+                    const Job &job = (*cases)[index];
+                    std::string text = describe(job, outcome);
+                    llvm::raw_string_ostream os(text);
+                    if (outcome.status != ExitStatus::Success) {
+                      ++numFailed;
+                      printFailure(job, outcome, flags->getText("failures"),
+                                   options.seed, os);
+                    }
+                    print(text);
+                  });
+  print(formatv("\n{0} of {1} cases passed {2}\n", cases->size() - numFailed,
+                cases->size(), destination.describe()));
 
   if (StringRef path = flags->getText("report"); !path.empty())
     if (Error error = writeOutputFile(path, report))

@@ -1,24 +1,10 @@
 //===- FixedCases.cpp - ResNet-50's layers and hard cases -----------------===//
 
-#include "ingot/Harness/Conformance.h"
-#include "ingot/Harness/ProgramWriter.h"
+#include "Cases.h"
 
 using llvm::formatv;
 
 namespace ingot::harness {
-
-using Tensor = ProgramWriter::Tensor;
-
-/// A square convolution that keeps the image's size at stride 1.
-static ConvOptions getSquareConv(int64_t outputChannels, int64_t filter,
-                                 int64_t stride = 1) {
-  Window window = {filter, stride, 1, filter / 2, filter / 2};
-  return {outputChannels, 1, {window, window}};
-}
-
-static Tensor normalize(ProgramWriter &writer, const Tensor &x) {
-  return writer.batchNorm(x, BatchNormMode::Spatial, 1e-5f, ElementType::F32);
-}
 
 std::vector<Job> getResNetCases(int64_t batch) {
   constexpr struct {
@@ -40,13 +26,34 @@ std::vector<Job> getResNetCases(int64_t batch) {
     Tensor x =
         writer.input(ElementType::F16, "NHWC", {batch, channels, side, side});
     x = writer.conv(x, getSquareConv(outputChannels, filter, stride));
-    x = writer.activation(normalize(writer, x), ActivationMode::Relu);
+    x = writer.activation(writer.batchNorm(x, {}), {ActivationMode::Relu});
     cases.push_back({formatv("resnet50-n{0}-c{1}-hw{2}-k{3}-f{4}-s{5}", batch,
                              channels, side, outputChannels, filter, stride),
                      writer.finish("layer", x),
                      {},
                      SmallVector<DataKind, 3>(ArrayRef(standardData))});
   }
+  return cases;
+}
+
+std::vector<Job> getBatchNormReluCases(int64_t batch) {
+  constexpr std::pair<int64_t, int64_t> shapes[] = {
+      {64, 112}, {64, 56},  {128, 56}, {256, 56}, {256, 28},
+      {512, 28}, {256, 14}, {512, 14}, {512, 7},  {2048, 7}};
+  std::vector<Job> cases;
+  for (auto [channels, side] : shapes)
+    for (ElementType type : {ElementType::F32, ElementType::F16})
+      for (StringRef layout : {"NCHW", "NHWC"}) {
+        ProgramWriter writer;
+        Tensor x = writer.input(type, layout, {batch, channels, side, side});
+        x = writer.activation(writer.batchNorm(x, {}), {ActivationMode::Relu});
+        cases.push_back(
+            {.name = formatv("bnrelu-n{0}-c{1}-hw{2}-{3}-{4}", batch, channels,
+                             side, getName(type), layout.lower()),
+             .source = writer.finish("layer", x),
+             .data = {DataKind::Random},
+             .numKernels = 1});
+      }
   return cases;
 }
 
@@ -66,14 +73,14 @@ std::vector<Job> getHardCases() {
        {2, 5, 9, 9},
        [](ProgramWriter &writer, const Tensor &x) {
          return writer.activation(writer.conv(x, getSquareConv(7, 3)),
-                                  ActivationMode::Relu);
+                                  {ActivationMode::Relu});
        }},
       // Padding stays zero although the fused ops map zero to something else.
       {"fused-input",
        {2, 16, 8, 8},
        [](ProgramWriter &writer, const Tensor &x) {
-         Tensor y = writer.activation(normalize(writer, x),
-                                      ActivationMode::Clamp, {0.5, 4});
+         Tensor y = writer.activation(writer.batchNorm(x, {}),
+                                      {ActivationMode::Clamp, {0.5, 4}});
          return writer.conv(y, getSquareConv(16, 3));
        }},
       {"long-reduction",
@@ -85,7 +92,7 @@ std::vector<Job> getHardCases() {
        {2, 8, 10, 10},
        [](ProgramWriter &writer, const Tensor &x) {
          Tensor y = writer.activation(writer.conv(x, getSquareConv(24, 1)),
-                                      ActivationMode::Relu);
+                                      {ActivationMode::Relu});
          return writer.conv(y, getSquareConv(8, 3, 2));
        }}};
   constexpr DataKind allData[] = {DataKind::Random, DataKind::Integer,
@@ -115,7 +122,7 @@ std::vector<Job> getHardCases() {
   std::vector<Tensor> results;
   for (unsigned mode = 0; mode <= getMaxEnumValForActivationMode(); ++mode)
     results.push_back(
-        writer.activation(x, ActivationMode(mode), {0.25, 1.5, 2.5}));
+        writer.activation(x, {ActivationMode(mode), {0.25, 1.5, 2.5}}));
   add("activations", writer.finish("hard", results));
   return cases;
 }

@@ -13,17 +13,22 @@ static std::vector<Flag> getFlags() {
       flags.end(),
       {
           {"F", "forw", Natural, "0",
-           "Directions; only 1, forward, is supported"},
-          {"b", "bias", Natural, "0", "Add a bias"},
-          {"m", "mode", Unsupported, "conv", "Transposed convolution"},
-          {"%", "trans_output_pad_d", Ignored, "0", "For -m trans"},
-          {"Y", "trans_output_pad_h", Ignored, "0", "For -m trans"},
-          {"X", "trans_output_pad_w", Ignored, "0", "For -m trans"},
-          {"Z", "tensor_vect", Unsupported, "0", "Vectorised layouts"},
-          {"L", "vector_length", Unsupported, "1", "Vectorised layouts"},
-          {"U", "in_cast_type", Unsupported, "-1", "Cast of the input"},
-          {"R", "wei_cast_type", Unsupported, "-1", "Cast of the filter"},
-          {"T", "out_cast_type", Unsupported, "-1", "Cast of the output"},
+           "Sum of 1 forward, 2 data and 4 weight gradient; 0 is all", 7},
+          {"b", "bias", Natural, "0", "Add a bias, and find its gradient"},
+          {"m", "mode", Text, "conv", "conv, or trans for transposed"},
+          {"%", "trans_output_pad_d", Natural, "0",
+           "Extra output depth for trans"},
+          {"Y", "trans_output_pad_h", Natural, "0",
+           "Extra output height for trans"},
+          {"X", "trans_output_pad_w", Natural, "0",
+           "Extra output width for trans"},
+          {"Z", "tensor_vect", Natural, "0", "Store the channels in blocks", 1},
+          {"L", "vector_length", Positive, "1", "Channels in a block", 64},
+          {"U", "in_cast_type", Text, "-1",
+           "Read the input as fp32, fp16, bf16, fp8 or bf8"},
+          {"R", "wei_cast_type", Text, "-1", "Likewise for the filter"},
+          {"T", "out_cast_type", Text, "-1",
+           "Likewise for the output's gradient"},
           {"d", "in_data", Unsupported, "", "Data files; use ingot-run"},
           {"e", "weights", Unsupported, "", "Data files; use ingot-run"},
           {"a", "in_bias", Unsupported, "", "Data files; use ingot-run"},
@@ -42,41 +47,155 @@ static std::vector<Flag> getFlags() {
   return flags;
 }
 
-static Expected<Task> getForwardTask(const FlagValues &flags,
-                                     ElementType type) {
-  ProgramWriter writer;
-  Expected<ProgramWriter::Tensor> x = addInput(writer, flags, type);
-  if (!x)
-    return x.takeError();
-  Expected<ConvOptions> options =
-      getConvOptions(flags, *x, /*coversInput=*/false);
-  if (!options)
-    return options.takeError();
-  ProgramWriter::Tensor y = writer.conv(*x, *options);
-  if (flags.getInteger("bias"))
-    y = writer.bias(y, type);
-
-  Task task = {writer.finish("conv_forward", y), "Forward Convolution",
-               "Forward Conv."};
-  setConvStats(task, "fwd-conv", *x, *options, y);
-  return task;
+static llvm::Error readCasts(const FlagValues &flags,
+                             const Precision &precision, ConvOptions &options) {
+  for (auto [flag, cast] : {std::pair("in_cast_type", &options.inputCast),
+                            std::pair("wei_cast_type", &options.filterCast),
+                            std::pair("out_cast_type", &options.outputCast)}) {
+    StringRef name = flags.getText(flag);
+    if (name == "-1")
+      continue;
+    if (!llvm::is_contained({"fp32", "fp16", "bf16", "fp8", "bf8"}, name))
+      return badInput(
+          "--{0} must be fp32, fp16, bf16, fp8 or bf8, but is '{1}'", flag,
+          name);
+    if (isInteger(precision.type))
+      return badInput("--{0} does not apply to integers", flag);
+    *cast = precision.lookup(name);
+  }
+  return llvm::Error::success();
 }
+
+static llvm::Error transpose(const FlagValues &flags, const Tensor &x,
+                             ConvOptions &options) {
+  options.isTransposed = true;
+  for (auto [axis, window] : llvm::zip(getAxes(flags), options.windows)) {
+    int64_t extra = flags.getInteger("trans_output_pad_" + llvm::Twine(axis));
+    if (extra >= window.stride)
+      return badInput("--trans_output_pad_{0} must be less than the stride of "
+                      "{1}, but is {2}",
+                      axis, window.stride, extra);
+    options.outputPadding.push_back(extra);
+  }
+  // MIOpen gives one output even if the padding leaves none.
+  Tensor y = ProgramWriter::describeOutput(x, options);
+  for (auto [window, size] :
+       llvm::zip(options.windows, llvm::drop_begin(y.extents, 2)))
+    if (size < 1 && (window.padAfter -= 1 - size) < 0)
+      return badInput("a padding of {0} removes the whole output of the "
+                      "transposed convolution",
+                      window.padBefore);
+  return llvm::Error::success();
+}
+
+static Expected<ConvOptions> getOptions(const FlagValues &flags,
+                                        const Precision &precision,
+                                        const Tensor &x) {
+  StringRef mode = flags.getText("mode");
+  if (mode != "conv" && mode != "trans")
+    return badInput("-m/--mode must be conv or trans, but is '{0}'", mode);
+  Expected<ConvOptions> options = getConvOptions(
+      flags, x, mode == "conv" ? PadRule::Symmetric : PadRule::AsGiven);
+  if (!options)
+    return options;
+  if (llvm::Error error = readCasts(flags, precision, *options))
+    return error;
+  if (mode == "trans")
+    if (llvm::Error error = transpose(flags, x, *options))
+      return error;
+  return options;
+}
+
+namespace {
+/// Writes the task of each direction.
+struct Directions {
+  Task forward(bool hasBias) const {
+    ProgramWriter writer;
+    Tensor y = writer.conv(writer.argument("x", x), options);
+    if (hasBias)
+      y = writer.bias(y, y.type);
+    return finish(writer, y, "conv_forward", "Forward Convolution",
+                  "Forward Conv.", "fwd-conv");
+  }
+
+  Task data() const {
+    ProgramWriter writer;
+    Tensor dx = writer.convDataGrad(x, addGradient(writer), options);
+    return finish(writer, dx, "conv_data_grad", "Backward Convolution Data",
+                  "Backward Data Conv.", "bwdd-conv");
+  }
+
+  Task weights() const {
+    ProgramWriter writer;
+    Tensor input = writer.argument("x", x);
+    Tensor dw = writer.convWeightGrad(input, addGradient(writer), options);
+    return finish(writer, dw, "conv_weight_grad",
+                  "Backward Convolution Weights", "Backward Weights Conv.",
+                  "bwdw-conv");
+  }
+
+  Task bias() const {
+    ProgramWriter writer;
+    Tensor db = writer.biasGrad(addGradient(writer), x.type);
+    Task task(writer, "bias_grad", db);
+    task.verdictName = "Backward Convolution Bias";
+    task.timingName = "Backward Bias Conv.";
+    task.statsColumns = {{"name", "bwdb-conv"}};
+    return task;
+  }
+
+  Tensor addGradient(ProgramWriter &writer) const {
+    return writer.argument("dy", ProgramWriter::describeOutput(x, options));
+  }
+
+  Task finish(ProgramWriter &writer, const Tensor &result, StringRef function,
+              StringRef verdict, StringRef timing, StringRef stats) const {
+    Tensor stored = writer.reblock(result, x.vectorLength);
+    Task task(writer, function, stored);
+    task.verdictName = verdict;
+    task.timingName = timing;
+    setConvStats(task, stats, x, options);
+    return task;
+  }
+
+  Tensor x;
+  ConvOptions options;
+};
+} // namespace
 
 static Expected<std::vector<Task>> getTasks(const FlagValues &flags,
-                                            ElementType type) {
-  int64_t directions = flags.getInteger("forw");
-  if (directions > 7)
-    return badInput("-F/--forw must be from 0 to 7, but is {0}", directions);
-  if (directions != 1)
-    return badInput("-F {0} asks for gradients, which are not supported; -F 1 "
-                    "runs the forward convolution",
-                    directions);
-  Expected<Task> task = getForwardTask(flags, type);
-  if (!task)
-    return task.takeError();
-  return std::vector{std::move(*task)};
+                                            const Precision &precision) {
+  Directions conv;
+  if (llvm::Error error = describeInput(flags, precision.type).moveInto(conv.x))
+    return error;
+  if (flags.getInteger("tensor_vect"))
+    conv.x.vectorLength = flags.getInteger("vector_length");
+  if (llvm::Error error =
+          getOptions(flags, precision, conv.x).moveInto(conv.options))
+    return error;
+
+  // MIOpen has no gradients in integers, so they run only when asked for.
+  bool hasBias = flags.getInteger("bias"), isExact = isInteger(precision.type);
+  int64_t wanted = flags.getInteger("forw");
+  if (wanted == 0)
+    wanted = isExact ? 1 : 7;
+  std::vector<Task> tasks;
+  if (wanted & 1)
+    tasks.push_back(conv.forward(hasBias));
+  if (wanted & 2)
+    tasks.push_back(conv.data());
+  if (wanted & 4)
+    tasks.push_back(conv.weights());
+  if (wanted & 6 && hasBias) {
+    if (isExact)
+      return badInput(
+          "a bias of integers has no gradient; leave out -b, or pass -F 1");
+    tasks.push_back(conv.bias());
+  }
+  return tasks;
 }
 
-const Base convBase = {"conv", "Convolution", getFlags, getTasks};
+const Base convBase = {
+    "conv", "Convolution", {"int8", "fp8", "bfp8"}, getFlags, getTasks};
 
 } // namespace ingot::harness

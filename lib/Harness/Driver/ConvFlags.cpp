@@ -9,8 +9,6 @@ using llvm::Expected;
 
 namespace ingot::harness {
 
-using Tensor = ProgramWriter::Tensor;
-
 std::vector<Flag> getConvFlags(StringRef defaultBatch, StringRef defaultDepth) {
   using enum Flag::Kind;
   // Logs of 2D problems set the depth flags to zero.
@@ -44,8 +42,7 @@ std::vector<Flag> getConvFlags(StringRef defaultBatch, StringRef defaultDepth) {
   };
 }
 
-/// Returns the suffixes of the flags of each spatial dimension.
-static StringRef getAxes(const FlagValues &flags) {
+StringRef getAxes(const FlagValues &flags) {
   return StringRef("dhw").take_back(flags.getInteger("spatial_dim"));
 }
 
@@ -61,8 +58,7 @@ static Expected<std::string> getLayout(const FlagValues &flags,
   return layout.str();
 }
 
-Expected<Tensor> addInput(ProgramWriter &writer, const FlagValues &flags,
-                          ElementType type) {
+Expected<Tensor> describeInput(const FlagValues &flags, ElementType type) {
   int64_t numSpatial = flags.getInteger("spatial_dim");
   if (numSpatial != 2 && numSpatial != 3)
     return badInput("--spatial_dim must be 2 or 3, but is {0}", numSpatial);
@@ -76,11 +72,10 @@ Expected<Tensor> addInput(ProgramWriter &writer, const FlagValues &flags,
                    flags.getInteger("in_channels")};
   for (char axis : getAxes(flags))
     extents.push_back(flags.getInteger("in_" + llvm::Twine(axis)));
-  return writer.input(type, *layout, extents);
+  return Tensor{"", type, *layout, extents};
 }
 
-static void applyPadMode(StringRef mode, bool coversInput,
-                         ArrayRef<int64_t> sizes,
+static void applyPadMode(StringRef mode, PadRule rule, ArrayRef<int64_t> sizes,
                          llvm::MutableArrayRef<Window> windows) {
   bool isDense =
       llvm::all_of(windows, [](Window w) { return w.dilation == 1; });
@@ -92,12 +87,13 @@ static void applyPadMode(StringRef mode, bool coversInput,
     int64_t total =
         mode == "same" ? std::max<int64_t>(window.size - lastStep, 0) : 0;
     window.padBefore = total / 2;
-    window.padAfter = coversInput ? total - total / 2 : total / 2;
+    window.padAfter =
+        rule == PadRule::CoverInput ? total - total / 2 : total / 2;
   }
 }
 
 Expected<ConvOptions> getConvOptions(const FlagValues &flags, const Tensor &x,
-                                     bool coversInput) {
+                                     PadRule rule) {
   ConvOptions options = {flags.getInteger("out_channels"),
                          flags.getInteger("group_count")};
   if (x.extents[1] % options.groups || options.outputChannels % options.groups)
@@ -123,7 +119,9 @@ Expected<ConvOptions> getConvOptions(const FlagValues &flags, const Tensor &x,
     return badInput(
         "-z/--pad_mode must be default, same or valid, but is '{0}'", mode);
   ArrayRef<int64_t> sizes = ArrayRef(x.extents).drop_front(2);
-  applyPadMode(mode, coversInput, sizes, options.windows);
+  if (rule == PadRule::AsGiven)
+    return options;
+  applyPadMode(mode, rule, sizes, options.windows);
 
   // MIOpen gives one output even if the filter overhangs the padded input.
   for (auto [window, size] : llvm::zip_equal(options.windows, sizes))
@@ -137,12 +135,9 @@ static double getProduct(ArrayRef<int64_t> factors) {
                          std::multiplies<>());
 }
 
-double getNumBytes(const Tensor &tensor) {
-  return getProduct(tensor.extents) * getByteWidth(tensor.type);
-}
-
 void setConvStats(Task &task, StringRef prefix, const Tensor &x,
-                  const ConvOptions &options, const Tensor &y) {
+                  const ConvOptions &options) {
+  Tensor y = ProgramWriter::describeOutput(x, options);
   Shape filter = llvm::map_to_vector<5>(
       options.windows, [](const Window &window) { return window.size; });
   auto &columns = task.statsColumns;
@@ -161,11 +156,11 @@ void setConvStats(Task &task, StringRef prefix, const Tensor &x,
       filter);
   add({"k"}, options.outputChannels);
 
-  double depth = getProduct(filter) * x.extents[1] / options.groups;
-  task.operations = 2 * depth * getProduct(y.extents);
-  task.bytesRead =
-      getNumBytes(x) + depth * options.outputChannels * getByteWidth(x.type);
-  task.bytesWritten = getNumBytes(y);
+  // Each weight meets each pixel on the side where the filter does not slide.
+  const Shape &pixels = options.isTransposed ? x.extents : y.extents;
+  task.operations =
+      2 * getProduct(ProgramWriter::describeFilter(x, options).extents) *
+      getProduct(pixels) / pixels[1];
 }
 
 } // namespace ingot::harness

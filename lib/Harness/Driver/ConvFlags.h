@@ -10,20 +10,27 @@ namespace ingot::harness {
 /// The geometry and layout flags that conv and CBAInfer share.
 std::vector<Flag> getConvFlags(StringRef defaultBatch, StringRef defaultDepth);
 
-llvm::Expected<ProgramWriter::Tensor>
-addInput(ProgramWriter &writer, const FlagValues &flags, ElementType type);
+llvm::Expected<Tensor> describeInput(const FlagValues &flags, ElementType type);
 
-/// With `coversInput`, `same` padding gives ceil(input / stride) outputs, as in
-/// CBAInfer. Without, it is symmetric and may give one fewer, as in conv.
+/// Returns the suffixes of the flags of each spatial dimension.
+StringRef getAxes(const FlagValues &flags);
+
+/// How `--pad_mode` applies.
+enum class PadRule {
+  /// `same` is symmetric, and may give one output fewer than `CoverInput`.
+  Symmetric,
+  /// `same` gives ceil(input / stride) outputs.
+  CoverInput,
+  /// Not at all, in a transposed convolution.
+  AsGiven
+};
+
 llvm::Expected<ConvOptions> getConvOptions(const FlagValues &flags,
-                                           const ProgramWriter::Tensor &x,
-                                           bool coversInput);
+                                           const Tensor &x, PadRule rule);
 
-double getNumBytes(const ProgramWriter::Tensor &tensor);
-
-/// Fills in the statistics of a task that convolves `x` into `y`.
-void setConvStats(Task &task, StringRef prefix, const ProgramWriter::Tensor &x,
-                  const ConvOptions &options, const ProgramWriter::Tensor &y);
+/// Fills in the statistics of a task that convolves `x`, in any direction.
+void setConvStats(Task &task, StringRef prefix, const Tensor &x,
+                  const ConvOptions &options);
 
 } // namespace ingot::harness
 

@@ -6,6 +6,7 @@
 #include "ingot/Harness/Driver/Log.h"
 #include "ingot/Harness/Driver/Reorder.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/WithColor.h"
 
@@ -15,20 +16,37 @@ using llvm::outs;
 
 namespace ingot::harness {
 
-constexpr const Base *bases[] = {&convBase, &fusionBase, &convActivationBase};
+constexpr const Base *bases[] = {&convBase,       &batchNormBase,
+                                 &activationBase, &poolBase,
+                                 &fusionBase,     &convActivationBase};
 
-constexpr std::pair<StringRef, ElementType> typeSuffixes[] = {
-    {"", ElementType::F32},
-    {"fp16", ElementType::F16},
-    {"bfp16", ElementType::BF16}};
+std::optional<ElementType> Precision::lookup(StringRef name) const {
+  using enum ElementType;
+  bool isFNUZ = chip == "gfx942";
+  return llvm::StringSwitch<std::optional<ElementType>>(name)
+      .Cases({"", "fp32"}, F32)
+      .Cases({"fp16", "fp16fp32"}, F16)
+      .Cases({"bf16", "bfp16", "bfp16fp32"}, BF16)
+      .Case("int8", I8)
+      .Case("fp8", isFNUZ ? F8E4M3FNUZ : F8E4M3FN)
+      .Cases({"bf8", "bfp8"}, isFNUZ ? F8E5M2FNUZ : F8E5M2)
+      .Default(std::nullopt);
+}
 
-static std::optional<std::pair<const Base *, ElementType>>
-lookupBase(StringRef word) {
+static SmallVector<StringRef> getSuffixes(const Base &base) {
+  SmallVector<StringRef> suffixes = {"fp16", "bfp16"};
+  llvm::append_range(suffixes, base.otherSuffixes);
+  llvm::erase(suffixes, "");
+  return suffixes;
+}
+
+static const Base *lookupBase(StringRef word) {
   for (const Base *base : bases)
-    for (auto [suffix, type] : typeSuffixes)
-      if (word == (base->name + suffix).str())
-        return std::pair(base, type);
-  return std::nullopt;
+    if (StringRef suffix = word;
+        suffix.consume_front(base->name) &&
+        (suffix.empty() || llvm::is_contained(getSuffixes(*base), suffix)))
+      return base;
+  return nullptr;
 }
 
 static std::vector<Flag> getAllFlags(const Base &base) {
@@ -44,50 +62,66 @@ static std::vector<Flag> getAllFlags(const Base &base) {
 void printDriverHelp(StringRef word, llvm::raw_ostream &os) {
   if (word == "--reorder")
     return printReorderHelp(os);
-  if (auto found = lookupBase(word)) {
+  if (const Base *base = lookupBase(word)) {
     os << "\nFlags of " << word << ", with their defaults:\n";
-    return printFlags(getAllFlags(*found->first), os);
+    return printFlags(getAllFlags(*base), os);
   }
-  os << "\nBases, which compute in f32, or take the suffix fp16 or bfp16:\n";
+  os << "\nBases, which compute in f32, and their suffixes for other types:\n";
   for (const Base *base : bases)
-    os << formatv("  {0,-10} {1}\n", base->name, base->summary);
+    os << formatv("  {0,-10} {1} ({2})\n", base->name, base->summary,
+                  llvm::join(getSuffixes(*base), ", "));
 }
 
 namespace {
 /// The tasks of some commands, and a job for each.
 struct Plan {
+  /// Opens the destination, unless the programs are only printed.
+  static Expected<Plan> create(const DriverOptions &options);
   /// Adds nothing on failure.
   llvm::Error add(ArrayRef<std::string> words);
 
+  Destination destination;
   std::vector<Task> tasks;
   std::vector<Job> jobs;
   std::vector<std::string> commands;
 };
 } // namespace
 
+Expected<Plan> Plan::create(const DriverOptions &options) {
+  Plan plan;
+  if (!options.emitMLIR || !options.device.empty() || !options.target.empty())
+    if (llvm::Error error = Destination::open(options.device, options.target)
+                                .moveInto(plan.destination))
+      return error;
+  return plan;
+}
+
 llvm::Error Plan::add(ArrayRef<std::string> words) {
-  auto found = lookupBase(words.front());
-  if (!found)
+  const Base *base = lookupBase(words.front());
+  if (!base)
     return badInput(
-        "the base '{0}' is not supported; the bases are {1}, with the suffix "
-        "fp16, bfp16 or none",
+        "the base '{0}' is not supported; the bases are {1}, and --help lists "
+        "their suffixes",
         words.front(),
         llvm::join(
             llvm::map_range(bases, [](auto *base) { return base->name; }),
             ", "));
-  auto [base, type] = *found;
   Expected<FlagValues> flags =
       FlagValues::parse(getAllFlags(*base), words.drop_front());
   if (!flags)
     return flags.takeError();
-  Expected<std::vector<Task>> added = base->getTasks(*flags, type);
+  Precision precision = {StringRef(words.front()).drop_front(base->name.size()),
+                         destination.getChip()};
+  precision.type =
+      precision.lookup(precision.suffix).value_or(ElementType::F32);
+  Expected<std::vector<Task>> added = base->getTasks(*flags, precision);
   if (!added)
     return added.takeError();
 
   for (const Task &task : *added) {
     Job job = {words.front(), task.source};
     if (flags->getInteger("verify"))
-      llvm::append_range(job.data, standardData);
+      job.data = task.data;
     if (flags->getInteger("time"))
       job.replays = flags->getInteger("iter");
     tasks.push_back(task);
@@ -104,18 +138,24 @@ static void printTiming(const Task &task, const Timing &timing) {
                     timing.isEstimate
                         ? "estimated by the simulator, not measured"
                         : "average");
-  outs() << formatv(
-      "stats: {0}, flopCnt, bytesRead, bytesWritten, GFLOPs, GB/s, timeMs\n",
-      llvm::join(llvm::make_first_range(task.statsColumns), ", "));
+  auto columns = task.statsColumns;
   // The label goes into the row's name, where scripts keep it.
-  auto values = llvm::to_vector(llvm::make_second_range(task.statsColumns));
   if (timing.isEstimate)
-    values.front() += "-estimate";
-  outs() << formatv(
-      "stats: {0}, {1:f0}, {2:f0}, {3:f0}, {4:f0}, {5:f0}, {6:f6}\n",
-      llvm::join(values, ", "), task.operations, task.bytesRead,
-      task.bytesWritten, task.operations / milliseconds / 1e6,
-      (task.bytesRead + task.bytesWritten) / milliseconds / 1e6, milliseconds);
+    columns.front().second += "-estimate";
+  auto add = [&](StringRef name, double value) {
+    columns.emplace_back(name, formatv("{0:f0}", value));
+  };
+  if (task.operations)
+    add("flopCnt", *task.operations);
+  add("bytesRead", task.bytesRead);
+  add("bytesWritten", task.bytesWritten);
+  if (task.operations)
+    add("GFLOPs", *task.operations / milliseconds / 1e6);
+  add("GB/s", (task.bytesRead + task.bytesWritten) / milliseconds / 1e6);
+  columns.emplace_back("timeMs", formatv("{0:f6}", milliseconds));
+  outs() << "stats: " << llvm::join(llvm::make_first_range(columns), ", ")
+         << "\nstats: " << llvm::join(llvm::make_second_range(columns), ", ")
+         << "\n";
 }
 
 static void printOutcome(const Task &task, const Outcome &outcome) {
@@ -123,12 +163,15 @@ static void printOutcome(const Task &task, const Outcome &outcome) {
     printTiming(task, *outcome.timing);
   if (!outcome.error.empty()) {
     outs().flush();
-    llvm::WithColor::error() << outcome.error << "\n";
+    llvm::WithColor::error()
+        << task.verdictName << ": " << outcome.error << "\n";
+    if (outcome.status == ExitStatus::Failure)
+      outs() << task.verdictName << " FAILED\n";
   } else if (!outcome.verdict.empty()) {
     const Comparison &worst = outcome.verdict.getWorst().comparison;
     if (outcome.verdict.passed())
-      outs() << formatv("{0} Verifies OK on CPU reference ({1:e2} < {2:e2})\n",
-                        task.verdictName, worst.maxError, worst.maxBound);
+      outs() << formatv("{0} {1} ({2:e2} < {3:e2})\n", task.verdictName,
+                        task.success, worst.maxError, worst.maxBound);
     else
       outs() << formatv("{0} FAILED: {1} wrong elements > 0\n",
                         task.verdictName, worst.numWrong);
@@ -147,20 +190,22 @@ Expected<ExitStatus> runCommand(ArrayRef<std::string> words,
   if (isReorderCommand(words))
     return runReorder(words, options);
   Plan plan;
+  if (llvm::Error error = Plan::create(options).moveInto(plan))
+    return error;
   if (llvm::Error error = plan.add(words))
     return error;
   if (options.emitMLIR)
     return printSources(plan.jobs);
-  Expected<Device> device = Device::open(options.device);
-  if (!device)
-    return device.takeError();
   outs() << "ingot-driver " << plan.commands.front() << "\n";
   ExitStatus status = ExitStatus::Success;
-  runJobs(*device, plan.jobs, options.seed,
-          [&](size_t index, const Outcome &outcome) {
-            printOutcome(plan.tasks[index], outcome);
-            status = combine(status, outcome.status);
-          });
+  plan.destination.run(plan.jobs, options.seed,
+                       [&](size_t index, const Outcome &outcome) {
+                         printOutcome(plan.tasks[index], outcome);
+                         status = combine(status, outcome.status);
+                         if (!options.target.empty() && outcome.error.empty())
+                           outs() << plan.tasks[index].verdictName
+                                  << " compiles for " << options.target << "\n";
+                       });
   return status;
 }
 
@@ -191,7 +236,7 @@ Expected<ExitStatus> replayLog(StringRef path, ArrayRef<std::string> overrides,
     return llvm::createFileError(path, log.getError());
   std::vector<LoggedCommand> commands =
       findCommands((*log)->getBuffer(),
-                   [](StringRef word) { return lookupBase(word).has_value(); });
+                   [](StringRef word) { return lookupBase(word) != nullptr; });
   if (commands.empty())
     return badInput("'{0}' has no MIOpenDriver commands; MIOpen logs them with "
                     "MIOPEN_ENABLE_LOGGING_CMD=1",
@@ -199,6 +244,8 @@ Expected<ExitStatus> replayLog(StringRef path, ArrayRef<std::string> overrides,
 
   Plan plan;
   std::vector<LoggedCommand> reorders;
+  if (llvm::Error error = Plan::create(options).moveInto(plan))
+    return error;
   int64_t numPassed = 0, numFailed = 0, numRefused = 0, numRepeats = 0;
   for (LoggedCommand &command : commands) {
     numRepeats += command.count - 1;
@@ -220,9 +267,6 @@ Expected<ExitStatus> replayLog(StringRef path, ArrayRef<std::string> overrides,
     return status;
   }
 
-  Expected<Device> device = Device::open(options.device);
-  if (!device)
-    return device.takeError();
   std::string failures;
   size_t numStarted = 0;
   auto announce = [&](StringRef command) {
@@ -238,23 +282,26 @@ Expected<ExitStatus> replayLog(StringRef path, ArrayRef<std::string> overrides,
       failures += "FAILED: " + command + "\n";
     }
   };
-  runJobs(*device, plan.jobs, options.seed,
+  plan.destination.run(plan.jobs, options.seed,
           [&](size_t index, const Outcome &outcome) {
             announce(plan.commands[index]);
             printOutcome(plan.tasks[index], outcome);
-            record(plan.commands[index], outcome.status);
+            record(plan.commands[index] + " (" + plan.tasks[index].verdictName + ")", outcome.status);
           });
+  DriverOptions chosen = options;
+  if (const Device *device = plan.destination.getDevice())
+    chosen.device = device->getInfo().id;
   for (const LoggedCommand &command : reorders) {
     std::string text = llvm::join(command.words, " ");
     announce(text);
     record(text,
-           replayReorder(path, command, {device->getInfo().id, options.seed}));
+           replayReorder(path, command, chosen));
   }
   outs() << failures
-         << formatv("Summary on {0}: {1} passed, {2} failed, {3} refused, {4} "
+         << formatv("Summary {0}: {1} passed, {2} failed, {3} refused, {4} "
                     "repeats skipped\n",
-                    device->getInfo().id, numPassed, numFailed, numRefused,
-                    numRepeats);
+                    plan.destination.describe(), numPassed, numFailed,
+                    numRefused, numRepeats);
   return status;
 }
 

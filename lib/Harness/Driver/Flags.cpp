@@ -39,10 +39,9 @@ static llvm::Error checkValue(const Flag &flag, StringRef value) {
   std::string name = getSpellings(flag, "/");
   if (flag.kind == Flag::Positive || flag.kind == Flag::Natural) {
     int64_t number, least = flag.kind == Flag::Positive;
-    if (value.getAsInteger(10, number) || number < least ||
-        number > maxFlagValue)
+    if (value.getAsInteger(10, number) || number < least || number > flag.max)
       return badInput("{0} must be an integer from {1} to {2}, but is '{3}'",
-                      name, least, maxFlagValue, value);
+                      name, least, flag.max, value);
   }
   double real;
   if (flag.kind == Flag::Real &&

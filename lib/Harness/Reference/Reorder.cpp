@@ -217,7 +217,7 @@ static llvm::Error checkSizes(ReorderOp op, ArrayRef<BoundedTensor> operands,
   return llvm::Error::success();
 }
 
-llvm::Expected<std::vector<BoundedTensor>>
+llvm::Expected<Tensors>
 evaluateReorder(ReorderOp op, ArrayRef<BoundedTensor> operands) {
   Shape shape(op.getShape());
   FormatTag from = op.getSourceTag();
@@ -233,7 +233,7 @@ evaluateReorder(ReorderOp op, ArrayRef<BoundedTensor> operands) {
     cost += 1 + operand.getCost();
   BoundedTensor output(to.getPhysicalShape(), cost,
                        Elements(op, operands, shape));
-  std::vector<BoundedTensor> results = {output};
+  Tensors results = {output};
   if (std::optional<ArrayRef<int64_t>> dims = op.getS8s8Compensation())
     results.push_back(compensate(output, to, *dims, -128));
   if (std::optional<ArrayRef<int64_t>> dims = op.getZeroPointCompensation())

@@ -3,15 +3,14 @@
 #ifndef INGOT_HARNESS_REFERENCE_REORDER_H
 #define INGOT_HARNESS_REFERENCE_REORDER_H
 
-#include "ingot/Dialect/Ingot/IR/IngotOps.h"
-#include "ingot/Harness/Bounded.h"
+#include "Ops.h"
 #include "ingot/Harness/SeededData.h"
 
 namespace ingot::harness {
 
 /// Returns the op's results. The op fixes every rounding, so exact operands
 /// give exact results, and `value` has the very bits that a device must give.
-llvm::Expected<std::vector<BoundedTensor>>
+llvm::Expected<Tensors>
 evaluateReorder(ReorderOp op, ArrayRef<BoundedTensor> operands);
 
 /// Makes the data of an argument that a reorder reads, unless what follows the

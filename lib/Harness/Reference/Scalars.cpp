@@ -14,16 +14,11 @@ ElementType getElementType(Type type) {
   return *parseElementType(llvm::to_string(getElementTypeOrSelf(type)));
 }
 
-// The accuracy demanded of maths functions, in last places of f32. These are
-// OpenCL's limits, to which the ROCm device libraries are written.
-constexpr double elementaryUlps = 3, tanhUlps = 5, specialUlps = 16;
-
-static Bounded approximate(double (*function)(double), Bounded x,
-                           double ulps = elementaryUlps) {
+Bounded approximate(double (*function)(double), Bounded x, double ulps) {
   return applyMonotonic(function, x).withUlps(ulps);
 }
 
-static Bounded divide(Bounded x, Bounded y) {
+Bounded divide(Bounded x, Bounded y) {
   return (x / y).withUlps(elementaryUlps);
 }
 
@@ -32,73 +27,31 @@ Bounded getBatchNormFactor(Bounded scale, Bounded variance, float epsilon) {
                 approximate(std::sqrt, variance + Bounded::exact(epsilon)));
 }
 
-static double logistic(double x) { return 1 / (1 + std::exp(-x)); }
-
-static double softplus(double x) {
-  return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x)));
-}
-
-static Bounded activate(ActivationMode mode, Bounded x, Bounded alpha,
-                        Bounded beta, Bounded gamma) {
-  Bounded zero = Bounded::exact(0), half = Bounded::exact(0.5),
-          one = Bounded::exact(1);
-  switch (mode) {
-  case ActivationMode::Identity:
+Bounded wrapAround(Bounded x) {
+  if (x.low >= INT32_MIN && x.high <= INT32_MAX)
     return x;
-  case ActivationMode::Logistic:
-    return approximate(logistic, x, 2 * elementaryUlps + 1);
-  case ActivationMode::Tanh:
-    return beta * approximate(std::tanh, alpha * x, tanhUlps);
-  case ActivationMode::Relu:
-    return maximum(x, zero);
-  case ActivationMode::Softplus:
-    return approximate(softplus, x, 2 * elementaryUlps + 1);
-  case ActivationMode::Abs:
-    return abs(x);
-  case ActivationMode::Power: {
-    Bounded base = maximum(alpha + beta * x, zero);
-    if (base.isNaN())
-      return base;
-    return select(isEqual(base, zero), zero,
-                  pow(base, gamma).withUlps(specialUlps));
-  }
-  case ActivationMode::ClippedRelu:
-    return minimum(alpha, maximum(x, zero));
-  case ActivationMode::LeakyRelu:
-    return select(isGreater(x, zero), x, alpha * x);
-  case ActivationMode::Elu:
-    return select(isGreater(x, zero), x, alpha * approximate(std::expm1, x));
-  case ActivationMode::Clamp:
-    return maximum(alpha, minimum(beta, x));
-  case ActivationMode::Gelu:
-    return x * half *
-           (one + approximate(std::erf,
-                              divide(x, approximate(std::sqrt, one + one)),
-                              specialUlps));
-  case ActivationMode::Silu:
-    return x * activate(ActivationMode::Logistic, x, alpha, beta, gamma);
-  case ActivationMode::HardSwish:
-    return x * maximum(zero, minimum(one, divide(x, Bounded::exact(6)) + half));
-  case ActivationMode::HardSigmoid:
-    return maximum(zero, minimum(one, alpha * x + beta));
-  }
-  llvm_unreachable("unknown activation");
+  return x.isExact() ? Bounded::exact(int32_t(int64_t(x.low)))
+                     : Bounded{x.value, INT32_MIN, INT32_MAX};
 }
 
-ElementFunction getActivationFunction(ActivationOp op) {
-  auto get = [](FloatAttr attr) {
-    return Bounded::exact(attr ? attr.getValueAsDouble() : 1);
-  };
-  return [mode = op.getMode(), alpha = get(op.getAlphaAttr()),
-          beta = get(op.getBetaAttr()),
-          gamma = get(op.getGammaAttr())](const Bounded *x) {
-    return activate(mode, x[0], alpha, beta, gamma);
-  };
+Bounded addIntegers(Bounded x, Bounded y) {
+  return wrapAround({x.value + y.value, x.low + y.low, x.high + y.high});
 }
 
-static Bounded negate(Bounded condition) {
-  return Bounded::exact(1) - condition;
+/// Applies `function` to two values of i32, if both are known.
+template <typename Function>
+static Bounded applyToBits(Function function, Bounded x, Bounded y) {
+  double value = int32_t(function(int64_t(x.value), int64_t(y.value)));
+  return x.isExact() && y.isExact() ? Bounded::exact(value)
+                                    : Bounded{value, INT32_MIN, INT32_MAX};
 }
+
+Bounded multiplyIntegers(Bounded x, Bounded y) {
+  return x.isExact() && y.isExact() ? applyToBits(std::multiplies<>(), x, y)
+                                    : wrapAround(x * y);
+}
+
+Bounded negate(Bounded condition) { return Bounded::exact(1) - condition; }
 
 static Bounded compare(arith::CmpFPredicate predicate, Bounded x, Bounded y) {
   using enum arith::CmpFPredicate;
@@ -141,6 +94,28 @@ static Bounded compare(arith::CmpFPredicate predicate, Bounded x, Bounded y) {
   llvm_unreachable("unknown predicate");
 }
 
+static Bounded compare(arith::CmpIPredicate predicate, Bounded x, Bounded y) {
+  using enum arith::CmpIPredicate;
+  if (llvm::is_contained({ult, ule, ugt, uge}, predicate))
+    for (Bounded *operand : {&x, &y})
+      *operand = addIntegers(*operand, Bounded::exact(INT32_MIN));
+  if (predicate == eq || predicate == ne)
+    return predicate == eq ? isEqual(x, y) : negate(isEqual(x, y));
+  if (llvm::is_contained({slt, ult, sge, uge}, predicate))
+    std::swap(x, y);
+  return llvm::is_contained({sgt, ugt, slt, ult}, predicate)
+             ? isGreater(x, y)
+             : negate(isGreater(x, y));
+}
+
+/// The op leaves the result undefined where i32 cannot hold it.
+static Bounded truncate(Bounded x) {
+  Bounded whole = applyMonotonic(std::trunc, x);
+  return whole.low >= INT32_MIN && whole.high <= INT32_MAX
+             ? whole
+             : Bounded{0, INT32_MIN, INT32_MAX};
+}
+
 static Bounded maxNumber(Bounded x, Bounded y) {
   return select(isNaN(x), y, select(isNaN(y), x, maximum(x, y)));
 }
@@ -170,6 +145,18 @@ static ElementFunction getOpFunction(Operation *op) {
   SCALAR_OP(arith::MaxNumFOp, maxNumber(x[0], x[1]));
   SCALAR_OP(arith::MinNumFOp, -maxNumber(-x[0], -x[1]));
   SCALAR_OP(arith::SelectOp, select(x[0], x[1], x[2]));
+  SCALAR_OP(arith::AddIOp, addIntegers(x[0], x[1]));
+  SCALAR_OP(arith::SubIOp, addIntegers(x[0], -x[1]));
+  SCALAR_OP(arith::MulIOp, multiplyIntegers(x[0], x[1]));
+  SCALAR_OP(arith::MaxSIOp, maximum(x[0], x[1]));
+  SCALAR_OP(arith::MinSIOp, minimum(x[0], x[1]));
+  SCALAR_OP(arith::SIToFPOp, x[0].round(ElementType::F32));
+  SCALAR_OP(arith::FPToSIOp, truncate(x[0]));
+  if (op->getResult(0).getType().isInteger(32)) {
+    SCALAR_OP(arith::AndIOp, applyToBits(std::bit_and<>(), x[0], x[1]));
+    SCALAR_OP(arith::OrIOp, applyToBits(std::bit_or<>(), x[0], x[1]));
+    SCALAR_OP(arith::XOrIOp, applyToBits(std::bit_xor<>(), x[0], x[1]));
+  }
   SCALAR_OP(arith::AndIOp, minimum(x[0], x[1]));
   SCALAR_OP(arith::OrIOp, maximum(x[0], x[1]));
   SCALAR_OP(arith::XOrIOp, negate(isEqual(x[0], x[1])));
@@ -197,14 +184,19 @@ static ElementFunction getOpFunction(Operation *op) {
     return [predicate = comparison.getPredicate()](const Bounded *x) {
       return compare(predicate, x[0], x[1]);
     };
+  if (auto comparison = dyn_cast<arith::CmpIOp>(op))
+    return [predicate = comparison.getPredicate()](const Bounded *x) {
+      return compare(predicate, x[0], x[1]);
+    };
   if (auto truncation = dyn_cast<arith::TruncFOp>(op))
     return [type = getElementType(truncation.getType())](const Bounded *x) {
       return x[0].round(type);
     };
   Attribute constant = cast<arith::ConstantOp>(op).getValue();
-  float value = isa<BoolAttr>(constant)
-                    ? cast<BoolAttr>(constant).getValue()
-                    : cast<FloatAttr>(constant).getValueAsDouble();
+  double value =
+      isa<FloatAttr>(constant)  ? cast<FloatAttr>(constant).getValueAsDouble()
+      : isa<BoolAttr>(constant) ? cast<BoolAttr>(constant).getValue()
+                                : cast<IntegerAttr>(constant).getInt();
   return [value](const Bounded *) { return Bounded::exact(value); };
 }
 

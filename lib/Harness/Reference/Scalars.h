@@ -16,7 +16,23 @@ using ElementFunction = std::function<Bounded(const Bounded *)>;
 /// `type` is an element type of the dialect, or a tensor of one.
 ElementType getElementType(mlir::Type type);
 
+// The accuracy demanded of maths functions, in last places of f32. These are
+// OpenCL's limits, to which the ROCm device libraries are written.
+constexpr double elementaryUlps = 3, tanhUlps = 5, specialUlps = 16;
+
+/// Applies a maths function that only rises or only falls.
+Bounded approximate(double (*function)(double), Bounded x,
+                    double ulps = elementaryUlps);
+Bounded divide(Bounded x, Bounded y);
+Bounded negate(Bounded condition);
+
+/// Arithmetic in i32.
+Bounded wrapAround(Bounded x);
+Bounded addIntegers(Bounded x, Bounded y);
+Bounded multiplyIntegers(Bounded x, Bounded y);
+
 ElementFunction getActivationFunction(ActivationOp op);
+ElementFunction getActivationFunction(ActivationGradOp op);
 ElementFunction getBodyFunction(PointwiseOp op);
 
 /// Returns scale / sqrt(variance + epsilon).

@@ -22,7 +22,8 @@ namespace {
 /// Prints a line for each request, in order, and then the summary.
 class Report {
 public:
-  explicit Report(ArrayRef<Request> requests) : requests(requests) {}
+  Report(ArrayRef<Request> requests, bool onlyCompiles)
+      : requests(requests), onlyCompiles(onlyCompiles) {}
 
   /// Reports the requests before `end`, which have not run.
   void skipTo(size_t end);
@@ -35,6 +36,7 @@ private:
   int64_t &count(Status status) { return counts[size_t(status)]; }
 
   ArrayRef<Request> requests;
+  bool onlyCompiles;
   size_t next = 0;
   std::array<int64_t, std::size(statusNames)> counts = {};
   StringRef lastTemplate;
@@ -89,7 +91,8 @@ void Report::add(const Outcome &outcome, const Findings &findings) {
                                   findings.numCompared)
                               .str());
   } else {
-    print(findings.isMostlyZero ? Status::Mistrusted : Status::Passed);
+    print(findings.isMostlyZero ? Status::Mistrusted : Status::Passed,
+          onlyCompiles ? "compiled only" : "");
   }
   if (findings.measurement)
     printTiming(request, *findings.measurement);
@@ -154,18 +157,19 @@ Expected<ExitStatus> runReorder(ArrayRef<std::string> words,
     };
   }
 
-  Report report(*requests);
+  Report report(*requests, !options.target.empty());
   if (jobs.empty())
     return report.finish();
-  Expected<Device> device = Device::open(options.device);
-  if (!device)
-    return device.takeError();
-  runJobs(*device, jobs, options.seed,
-          [&](size_t index, const Outcome &outcome) {
-            report.skipTo(positions[index]);
-            report.add(outcome, std::exchange(findings, {}));
-            outs().flush();
-          });
+  Expected<Destination> destination =
+      Destination::open(options.device, options.target);
+  if (!destination)
+    return destination.takeError();
+  destination->run(jobs, options.seed,
+                   [&](size_t index, const Outcome &outcome) {
+                     report.skipTo(positions[index]);
+                     report.add(outcome, std::exchange(findings, {}));
+                     outs().flush();
+                   });
   return report.finish();
 }
 

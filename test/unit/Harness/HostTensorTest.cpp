@@ -10,32 +10,51 @@ using namespace ingot::harness;
 using llvm::APFloat;
 
 TEST(HostTensor, RoundsAndEncodesAsAPFloatDoes) {
-  for (ElementType type : {ElementType::F16, ElementType::BF16}) {
-    const llvm::fltSemantics &semantics =
-        type == ElementType::F16 ? APFloat::IEEEhalf() : APFloat::BFloat();
+  const std::pair<ElementType, const llvm::fltSemantics &> formats[] = {
+      {ElementType::F16, APFloat::IEEEhalf()},
+      {ElementType::BF16, APFloat::BFloat()},
+      {ElementType::F8E4M3FN, APFloat::Float8E4M3FN()},
+      {ElementType::F8E5M2, APFloat::Float8E5M2()},
+      {ElementType::F8E4M3FNUZ, APFloat::Float8E4M3FNUZ()},
+      {ElementType::F8E5M2FNUZ, APFloat::Float8E5M2FNUZ()}};
+  for (const auto &[type, semantics] : formats) {
     auto decode = [&](unsigned bits) {
-      return APFloat(semantics, llvm::APInt(16, bits)).convertToDouble();
+      return APFloat(semantics, llvm::APInt(8 * getByteWidth(type), bits))
+          .convertToDouble();
     };
     HostTensor tensor({type, {}});
     // Each finite value, and the tie above it with its neighbours.
     for (unsigned bits = 0; std::isfinite(decode(bits)); ++bits) {
       double value = decode(bits), step = decode(bits + 1) - value;
       double tie =
-          value + (std::isinf(step) ? value - decode(bits - 1) : step) / 2;
+          value + (std::isfinite(step) ? step : value - decode(bits - 1)) / 2;
       for (double x : {value, -value, tie, -tie, std::nextafter(tie, 0.0),
-                       std::nextafter(tie, INFINITY)}) {
+                       std::nextafter(tie, INFINITY), -HUGE_VAL, double(NAN)}) {
         APFloat expected(x);
         bool losesInfo;
         expected.convert(semantics, APFloat::rmNearestTiesToEven, &losesInfo);
         tensor.set(0, x);
-        uint16_t stored;
-        std::memcpy(&stored, tensor.getBytes().data(), sizeof(stored));
-        ASSERT_EQ(stored, expected.bitcastToAPInt().getZExtValue()) << x;
-        ASSERT_EQ(tensor.get(0), expected.convertToFloat()) << x;
+        ASSERT_EQ(std::isnan(tensor.get(0)), expected.isNaN()) << x;
+        if (expected.isNaN())
+          continue;
+        ASSERT_EQ(tensor.getBits(0), expected.bitcastToAPInt().getZExtValue())
+            << x;
+        ASSERT_EQ(tensor.get(0), expected.convertToDouble()) << x;
       }
     }
-    tensor.set(0, NAN);
-    EXPECT_TRUE(std::isnan(tensor.get(0)));
+  }
+}
+
+TEST(HostTensor, IntegersRoundToEvenAndSaturate) {
+  const double values[] = {2.5, -3.5, 1e10, -1e10, NAN};
+  const std::pair<ElementType, std::array<double, 5>> rows[] = {
+      {ElementType::I8, {2, -4, 127, -128, 0}},
+      {ElementType::U8, {2, 0, 255, 0, 0}},
+      {ElementType::I32, {2, -4, INT32_MAX, INT32_MIN, 0}}};
+  for (const auto &[type, expected] : rows) {
+    HostTensor tensor({type, {5}}, [&](int64_t i) { return values[i]; });
+    for (auto [index, value] : llvm::enumerate(expected))
+      EXPECT_EQ(tensor.get(index), value);
   }
 }
 
@@ -58,7 +77,9 @@ TEST(Npy, ReadsBigEndianIntegersInColumnMajorOrder) {
 
 TEST(Npy, RoundTripsAndRefusesEveryTruncation) {
   for (ElementType type :
-       {ElementType::F32, ElementType::F16, ElementType::BF16}) {
+       {ElementType::F32, ElementType::F16, ElementType::BF16, ElementType::F64,
+        ElementType::I8, ElementType::U8, ElementType::I32,
+        ElementType::F8E4M3FNUZ}) {
     HostTensor tensor = makeRandomTensor({type, {3, 2, 5}}, RandomBits(1));
     std::string bytes = encodeNpy(tensor);
     HostTensor copy = llvm::cantFail(parseNpy(bytes, type));

@@ -176,7 +176,7 @@ TEST(Reference, Activations) {
   for (auto [mode, values] : llvm::enumerate(expected)) {
     ProgramWriter writer;
     auto x = writer.input(ElementType::F32, "NC", {1, 3});
-    x = writer.activation(x, ActivationMode(mode), {0.5, 1.5, 2});
+    x = writer.activation(x, {ActivationMode(mode), {0.5, 1.5, 2}});
     BoundedTensor y = TestProgram(writer.finish("f", x)).run({{-1, 2, NAN}});
     SCOPED_TRACE(mode);
     for (auto [index, value] :

@@ -19,8 +19,8 @@ TEST_P(IntegerData, ShowsOneLostProduct) {
   ProgramWriter writer;
   auto x = writer.input(type, "NHWC", {1, channels, 5, 5});
   x = writer.bias(writer.conv(x, {filters, 1, {window, window}}), type);
-  x = writer.batchNorm(x, BatchNormMode::Spatial, 1e-5f, ElementType::F32);
-  TestProgram program(writer.finish("f", writer.activation(x, mode)));
+  x = writer.batchNorm(x, {});
+  TestProgram program(writer.finish("f", writer.activation(x, {mode})));
 
   std::vector<HostTensor> inputs = makeInputs(
       program.function, program.getInputSpecs(), DataKind::Integer, 0);

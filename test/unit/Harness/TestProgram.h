@@ -4,10 +4,12 @@
 #define INGOT_TEST_HARNESS_TESTPROGRAM_H
 
 #include "ingot/Dialect/Ingot/IR/IngotOps.h"
+#include "ingot/Harness/ProgramWriter.h"
 #include "ingot/Harness/Reference.h"
 #include "mlir/Parser/Parser.h"
 
 #include <gtest/gtest.h>
+#include <map>
 
 namespace ingot::harness {
 
@@ -44,6 +46,40 @@ public:
   mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
   mlir::OwningOpRef<mlir::ModuleOp> module;
   mlir::func::FuncOp function;
+};
+
+/// Evaluates programs on random data that they share by the arguments' names.
+class SharedInputs {
+public:
+  std::vector<BoundedTensor> run(TestProgram &program) {
+    std::vector<HostTensor> inputs =
+        makeInputs(program.function, program.getInputSpecs(), DataKind::Random,
+                   tensors.size());
+    for (auto [index, input] : llvm::enumerate(inputs)) {
+      auto name = program.function.getArgAttrOfType<mlir::StringAttr>(
+          index, "ingot.name");
+      input = tensors.try_emplace(name.str(), input).first->second;
+    }
+    return llvm::cantFail(evaluate(program.function, inputs)).results;
+  }
+
+  std::vector<BoundedTensor> run(const ProgramWriter &writer,
+                                 ArrayRef<ProgramWriter::Tensor> results) {
+    TestProgram program(writer.finish("f", results));
+    return run(program);
+  }
+
+  HostTensor &operator[](const std::string &name) { return tensors.at(name); }
+
+  /// Makes a result the input called `name`.
+  void set(const std::string &name, const BoundedTensor &result) {
+    tensors.insert_or_assign(
+        name, HostTensor({ElementType::F32, result.getShape()},
+                         [&](int64_t i) { return result[i].value; }));
+  }
+
+private:
+  std::map<std::string, HostTensor> tensors;
 };
 
 } // namespace ingot::harness

@@ -14,6 +14,8 @@ namespace ingot::harness {
 struct DriverOptions {
   /// Empty for the default.
   std::string device;
+  /// The chip to compile for without running, if any.
+  std::string target;
   uint64_t seed = 0;
   /// Print the programs instead of running them.
   bool emitMLIR = false;

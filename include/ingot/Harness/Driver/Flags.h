@@ -12,12 +12,14 @@
 
 namespace ingot::harness {
 
+constexpr int64_t maxFlagValue = INT32_MAX;
+
 /// One row of a base's table. Every flag takes one separate value.
 struct Flag {
   enum Kind {
-    /// An integer from 1 to `maxFlagValue`.
+    /// An integer from 1 to `max`.
     Positive,
-    /// An integer from 0 to `maxFlagValue`.
+    /// An integer from 0 to `max`.
     Natural,
     Real,
     Text,
@@ -33,9 +35,8 @@ struct Flag {
   Kind kind;
   llvm::StringRef defaultValue;
   llvm::StringRef help;
+  int64_t max = maxFlagValue;
 };
-
-constexpr int64_t maxFlagValue = INT32_MAX;
 
 void printFlags(llvm::ArrayRef<Flag> table, llvm::raw_ostream &os);
 

@@ -1,0 +1,30 @@
+//===- Ops.h - The reference for each family of ops -----------------------===//
+
+#ifndef INGOT_HARNESS_REFERENCE_OPS_H
+#define INGOT_HARNESS_REFERENCE_OPS_H
+
+#include "ingot/Dialect/Ingot/IR/IngotOps.h"
+#include "ingot/Harness/Bounded.h"
+
+namespace ingot::harness {
+
+/// The operands or the results of an op. Results are not yet rounded to their
+/// types, and are mostly formulas, which the evaluator may store.
+using Tensors = SmallVector<BoundedTensor, 1>;
+
+/// Whether each element of the result depends on one of each operand.
+bool isElementwise(mlir::Operation *op);
+llvm::Expected<Tensors> evaluateElementwise(mlir::Operation *op,
+                                            Tensors operands);
+
+llvm::Expected<Tensors> evaluate(BatchNormTrainingOp op,
+                                 const Tensors &operands);
+llvm::Expected<Tensors> evaluate(BatchNormGradOp op, const Tensors &operands);
+llvm::Expected<Tensors> evaluate(BiasGradOp op, const Tensors &operands);
+llvm::Expected<Tensors> evaluate(PreluGradOp op, const Tensors &operands);
+llvm::Expected<Tensors> evaluate(PoolOp op, const Tensors &operands);
+llvm::Expected<Tensors> evaluate(PoolGradOp op, const Tensors &operands);
+
+} // namespace ingot::harness
+
+#endif // INGOT_HARNESS_REFERENCE_OPS_H
