@@ -70,7 +70,7 @@ void ingot::buildPointwiseKernel(KernelBuilder &builder) {
     // over.
     constexpr int64_t threads = 256;
     int64_t length = threads * chunk;
-    if (countElements(dims) >= 16 * builder.getChip().computeUnits * length)
+    if (countElements(dims) >= 4 * builder.getChip().computeUnits * length)
       length *= 2;
     return buildKernel(builder, nest, {}, dims, length, threads);
   }

@@ -11,7 +11,10 @@ using namespace ingot;
 
 namespace {
 
-/// The frame is results by terms. A tile is one vector for each thread, which
+/// The dimensions of the frame.
+enum Dim : unsigned { Terms, Results };
+
+/// A tile is one vector for each thread, which
 /// keeps its own totals while it moves along the terms.
 class ReductionKernel {
 public:
@@ -30,7 +33,9 @@ private:
   void plan();
   std::vector<Frame> getSteps(AffineExpr first);
   Tiles addTerms(AffineExpr part, AffineExpr outerIndex);
-  void finishFollower(ValueRange outputs);
+  tile::LayoutAttr getNarrowLayout();
+ Tiles regroup(ValueRange tiles, tile::LayoutAttr layout);
+ void finishFollower(ValueRange outputs);
 
   KernelBuilder &builder;
   const Reduction &reduction;
@@ -49,6 +54,9 @@ private:
   /// Tiles in an iteration, and workgroups that share a result's terms.
   int64_t unroll = 1, parts = 1;
   bool finishesFollower = false;
+  /// Whether a thread's vector spans several results. Combining and finishing
+  /// each of them in every thread would take longer than a short reduction.
+  bool regroups = false;
 };
 
 } // namespace
@@ -95,8 +103,8 @@ LoopNest ReductionKernel::getPoint(AffineExpr outerIndex, int64_t jammedIndex,
                                    int64_t neighbour) const {
   return reduction.nest.at(outer, outerIndex)
       .at(jammed, builder.getAffineConstantExpr(jammedIndex))
-      .at(kept, builder.getAffineDimExpr(0))
-      .at(summed, builder.getAffineDimExpr(1) * neighbours + neighbour);
+      .at(kept, builder.getAffineDimExpr(Results))
+      .at(summed, builder.getAffineDimExpr(Terms) * neighbours + neighbour);
 }
 
 SmallVector<int64_t> ReductionKernel::chooseTileShape() {
@@ -104,36 +112,36 @@ SmallVector<int64_t> ReductionKernel::chooseTileShape() {
   LoopNest point = getPoint(builder.getAffineConstantExpr(0), 0);
   LoadTraits traits = builder.probe(
       input, builder.getMap(2, point.locate(reduction.maps[primary])),
-      {point.getCount(kept), point.getCount(summed).floorDiv(neighbours)});
+      frame.sizes);
   int64_t results = count(kept), terms = count(summed) / neighbours;
   if (results == 1 ||
-      (traits.strides[1] != 0 && traits.strides[1] < traits.strides[0])) {
+      (traits.strides[Terms] != 0 && traits.strides[Terms] < traits.strides[Results])) {
     // Terms are neighbours in memory: as many threads to a result as it can
     // use.
-    int64_t width = traits.widths[1];
+    int64_t width = traits.widths[Terms];
     int64_t along =
         std::clamp<int64_t>(llvm::PowerOf2Ceil(terms / width) / 8, 8, threads);
-    return {threads / along, along * width};
+    return {along * width, threads / along};
   }
 
   // Results are neighbours. Take a cache line of them, and more if that leaves
   // enough workgroups, but do not overhang the end by much.
   constexpr int64_t lineBytes = 128;
-  int64_t width = traits.widths[0], area = threads * width;
+  int64_t width = traits.widths[Results], area = threads * width;
   int64_t line =
       std::max(width, lineBytes / tile::getElementBytes(input.getType()));
   int64_t across = line, units = builder.getChip().computeUnits;
   while (across < area && results / (2 * across) >= 2 * units)
     across *= 2;
-  // With few terms, a sector for each workgroup saves a second kernel.
-  constexpr int64_t fewTerms = 4096;
-  while (terms <= fewTerms && across > std::max(width, line / 4) &&
-         results / across < units)
+  // A sector for each workgroup may be enough to fill the chip without a split.
+  while (across > std::max(width, line / 4) && results / across < units * 9 / 10 &&
+         results / (line / 4) >= units * 9 / 10)
     across /= 2;
   while (across > width &&
          int64_t(llvm::alignTo(results, across)) * 8 > results * 9)
     across /= 2;
-  return {across, area / across};
+  regroups = width > 1 && across < area;
+ return {area / across, across};
 }
 
 /// Returns whether the next region maps each term to an output, and needs no
@@ -159,33 +167,33 @@ bool ReductionKernel::canFinishFollower() {
 /// Chooses the tile, and how workgroups share the terms.
 void ReductionKernel::plan() {
   const Chip &chip = builder.getChip();
-  frame.sizes = {reduction.nest.getCount(kept), reduction.nest.getCount(summed).floorDiv(neighbours)};
+  frame.sizes = {reduction.nest.getCount(summed).floorDiv(neighbours), reduction.nest.getCount(kept)};
   frame.tileShape = chooseTileShape();
   frame.widensLoads = !jammed.empty();
-  int64_t rows = frame.tileShape[0], groups = llvm::divideCeil(count(kept), rows) * count(outer);
+  int64_t across = frame.tileShape[Results], groups = llvm::divideCeil(count(kept), across) * count(outer);
 
   // A workgroup that has all of its terms finds them in the cache when it comes
   // back for the follower. That pays unless too few would have too much to do.
   constexpr int64_t littleBytes = 128 << 10;
-  int64_t groupBytes = rows * count(summed) * tile::getElementBytes(reduction.op->getOperand(primary).getType());
-  finishesFollower = canFinishFollower() && (groups >= chip.computeUnits * 9 / 10 || groupBytes <= littleBytes);
-  if (finishesFollower && rows == 1 && groupBytes > littleBytes) {
+  int64_t groupBytes = across * count(summed) * tile::getElementBytes(reduction.op->getOperand(primary).getType());
+  finishesFollower = canFinishFollower() && (groups >= chip.computeUnits * 9 / 10 || groupBytes <= (regroups ? littleBytes / 4 : littleBytes));
+  if (finishesFollower && across == 1 && groupBytes > littleBytes) {
     // Fewer results at a time leave more of the cache to each.
-    frame.tileShape[1] *= Chip::maxWorkgroupThreads / threads;
+    frame.tileShape[Terms] *= Chip::maxWorkgroupThreads / threads;
     threads = Chip::maxWorkgroupThreads;
     resident = 1;
-  } else if (jammed.empty() && rows * frame.tileShape[1] > 4 * threads) {
+  } else if (jammed.empty() && across * frame.tileShape[Terms] > 4 * threads) {
     // Wide vectors make for many totals.
     resident = 2;
   }
 
   // A thread issues several loads before it needs the first.
-  int64_t steps = llvm::divideCeil(count(summed), frame.tileShape[1] * neighbours);
-  bool loadsScalars = rows * frame.tileShape[1] == threads;
+  int64_t steps = llvm::divideCeil(count(summed), frame.tileShape[Terms] * neighbours);
+  bool loadsScalars = across * frame.tileShape[Terms] == threads;
   unroll = std::min<int64_t>(!jammed.empty() ? 1 : loadsScalars || resident == 2 ? 8 : 4, steps);
 
   // Split the terms to fill the chip, if that is worth a second kernel.
-  constexpr int64_t minIterationsToSplit = 6;
+  constexpr int64_t minIterationsToSplit = 4;
   int64_t iterations = llvm::divideCeil(steps, unroll), wanted = resident * chip.computeUnits;
   if (!finishesFollower && iterations > minIterationsToSplit && groups <= wanted / 2)
     parts = llvm::divideCeil(iterations, llvm::divideCeil(iterations, wanted / groups));
@@ -195,14 +203,14 @@ void ReductionKernel::plan() {
 std::vector<Frame> ReductionKernel::getSteps(AffineExpr first) {
   std::vector<Frame> steps(unroll, frame);
   for (auto [index, step] : llvm::enumerate(steps))
-    step.origin[1] = builder.computeIndex(first + index * frame.tileShape[1]);
+    step.origin[Terms] = builder.computeIndex(first + index * frame.tileShape[Terms]);
   return steps;
 }
 
 /// Returns the state of each jammed point after the workgroup's terms. The parts
 /// take turns, so that together they move through memory in order.
 Tiles ReductionKernel::addTerms(AffineExpr part, AffineExpr outerIndex) {
-  int64_t points = count(jammed), length = unroll * frame.tileShape[1];
+  int64_t points = count(jammed), length = unroll * frame.tileShape[Terms];
   Tiles states;
   Frame first = getSteps(part * length).front();
   for (int64_t index = 0; index < points; ++index)
@@ -226,15 +234,36 @@ Tiles ReductionKernel::addTerms(AffineExpr part, AffineExpr outerIndex) {
     });
     return next;
   };
-  return builder.createLoop(builder.getAffineConstantExpr(0), frame.sizes[1], parts * length, states, buildBody).getResults();
+  return builder.createLoop(builder.getAffineConstantExpr(0), frame.sizes[Terms], parts * length, states, buildBody).getResults();
+}
+
+/// Returns the layout that gives each thread as few results as can be.
+tile::LayoutAttr ReductionKernel::getNarrowLayout() {
+  int64_t waveSize = builder.getChip().waveSize;
+  tile::DigitAllocator allocator(frame.tileShape);
+  tile::Digits registers, lanes, waves;
+  allocator.spread(lanes, {Results, Terms}, waveSize);
+  allocator.spread(waves, {Results, Terms}, threads / waveSize);
+  allocator.takeRest(registers, {Results, Terms});
+  return builder.getAttr<tile::LayoutAttr>(registers, lanes, waves);
+}
+
+/// Passes tiles through shared memory, into `layout` or one that is left open.
+Tiles ReductionKernel::regroup(ValueRange tiles, tile::LayoutAttr layout) {
+  Tiles staged = llvm::map_to_vector(tiles, [&](Value tile) { return builder.createStage(tile); });
+  Value zero = arith::ConstantIndexOp::create(builder, 0);
+  return llvm::map_to_vector(staged, [&](Value shared) -> Value {
+    auto type = RankedTensorType::get(frame.tileShape, getElementTypeOrSelf(shared), layout);
+    return tile::LoadOp::create(builder, type, shared, ValueRange{zero, zero});
+  });
 }
 
 /// Walks back over the terms, and stores the outputs of the next region.
 void ReductionKernel::finishFollower(ValueRange outputs) {
   Tiles results = builder.getRegionResults();
   builder.turnToFollower();
-  int64_t length = unroll * frame.tileShape[1];
-  AffineExpr iterations = frame.sizes[1].ceilDiv(length);
+  int64_t length = unroll * frame.tileShape[Terms];
+  AffineExpr iterations = frame.sizes[Terms].ceilDiv(length);
   AffineMap loops = builder.getMultiDimIdentityMap(reduction.resultMap.getNumDims());
   LoopNest point = getPoint(builder.getAffineConstantExpr(0), 0);
 
@@ -254,9 +283,9 @@ void ReductionKernel::finishFollower(ValueRange outputs) {
     frame.remember(result, builder.getMap(2, point.locate(reduction.resultMap)), output);
   for (Value output : builder.getOutputs())
     KernelBuilder::visitInputs(output, builder.getMap(2, point.locate(loops)), [&](Value tensor, AffineMap map) {
-      if (!map.isFunctionOfDim(1))
+      if (!map.isFunctionOfDim(Terms))
         builder.computeTile(tensor, map, frame);
-      return map.isFunctionOfDim(1);
+      return map.isFunctionOfDim(Terms);
     });
   builder.createLoop(builder.getAffineConstantExpr(0), iterations, 1, {}, buildBody);
 }
@@ -265,35 +294,38 @@ void ReductionKernel::build() {
   plan();
   if (finishesFollower)
     builder.admitFollower();
-  int64_t rows = frame.tileShape[0], points = count(jammed);
+  int64_t across = frame.tileShape[Results], points = count(jammed);
   AffineExpr partCount = builder.getAffineConstantExpr(parts);
   Coordinates workgroup = builder.distribute(
-      {partCount, reduction.nest.getCount(outer), frame.sizes[0].ceilDiv(rows)},
+      {partCount, reduction.nest.getCount(outer), frame.sizes[Results].ceilDiv(across)},
       threads / builder.getChip().waveSize, resident);
-  frame.origin = {builder.computeIndex(workgroup[2] * rows), arith::ConstantIndexOp::create(builder, 0)};
+  frame.origin = {arith::ConstantIndexOp::create(builder, 0), builder.computeIndex(workgroup[2] * across)};
   Tiles states = addTerms(workgroup[0], workgroup[1]);
   size_t size = states.size() / points;
 
-  // Every column holds the totals, and the first is stored.
+  // Every row holds the totals, and the first is stored.
   frame.widensLoads = false;
-  Frame firstColumn = frame;
-  firstColumn.sizes[1] = builder.getAffineConstantExpr(1);
+  Frame firstRow = frame;
+  firstRow.sizes[Terms] = builder.getAffineConstantExpr(1);
   Tiles partViews, outputs;
   for (int64_t index = 0; index < points; ++index) {
-    Tiles totals = reduction.finish(builder, ArrayRef(states).slice(index * size, size), 1);
+    Tiles state(ArrayRef(states).slice(index * size, size));
+    if (regroups)
+      state = regroup(state, getNarrowLayout());
+    Tiles totals = reduction.finish(builder, state, Terms);
     AffineMap map = builder.getMap(2, getPoint(workgroup[1], index).locate(reduction.resultMap));
     if (parts == 1) {
-      outputs = reduction.computeOutputs(builder, totals, map, finishesFollower ? frame : firstColumn);
-      builder.storeOutputs(outputs, map, firstColumn);
+      outputs = reduction.computeOutputs(builder, totals, map, finishesFollower ? frame : firstRow);
+      builder.storeOutputs(outputs, map, firstRow);
       continue;
     }
     if (partViews.empty())
       partViews = reduction.addPartResults(builder, totals, partCount);
     for (auto [total, view] : llvm::zip_equal(totals, partViews))
-      builder.createStore(total, view, map.insertResult(workgroup[0], 0), firstColumn);
+      builder.createStore(total, view, map.insertResult(workgroup[0], 0), firstRow);
   }
   if (finishesFollower)
-    finishFollower(outputs);
+    finishFollower(regroups ? regroup(outputs, nullptr) : outputs);
   if (Tiles stored = builder.launch(); parts > 1)
     reduction.combineParts(stored);
 }

@@ -36,8 +36,9 @@ static LogicalResult verifyReadyToLower(gpu::GPUFuncOp kernel,
       if (!isTile(tile.getType()))
         continue;
       LayoutAttr layout = getLayout(tile);
-      if (!layout)
-        return op->emitOpError("has no layout; run tile-assign-layouts");
+      auto hasOtherLayout = [&](Value input) { return isTile(input.getType()) && getLayout(input) != layout; };
+      if (!layout || (isa<MapOp, ReduceOp>(op) && llvm::any_of(op->getOperands(), hasOtherLayout)))
+        return op->emitOpError("has no layout that its operands share; run tile-assign-layouts");
       if (countIndices(layout.getLanes()) != chip.waveSize ||
           countIndices(layout.getWaves()) != waves)
         return op->emitOpError() << "needs a layout for " << waves

@@ -213,8 +213,8 @@ LogicalResult ReduceOp::verify() {
     return emitOpError() << "tiles have no dimension " << getDim();
   for (Type input : getInputs().getTypes()) {
     Type element = getElementTypeOrSelf(input);
-    if (input != first.clone(element))
-      return emitOpError("tiles must have one shape and layout");
+    if (cast<ShapedType>(input).getShape() != first.getShape())
+      return emitOpError("tiles must have one shape");
     if (!element.isF32() &&
         !(element.isInteger(32) && getCombiner() == Combiner::Sum))
       return emitOpError() << "cannot combine " << element;
