@@ -12,7 +12,7 @@
 #filters = affine_map<(row, column) -> (row, 0, column)>
 
 func.func @block(%x: tensor<1x1000x192xf16>, %w1: tensor<64x1x192xf16>,
-                 %w2: tensor<128x1x64xf16>) -> tensor<1x1000x128xf16> {
+                 %w2: tensor<128x1x64xf16>) -> (tensor<1x1000x128xf16> {ingot.name = "y"}) {
   %y = tile.launch @kernels::@block(%x, %w1, %w2) grid affine_map<() -> (3, 1, 1)>
       : (tensor<1x1000x192xf16>, tensor<64x1x192xf16>, tensor<128x1x64xf16>)
       -> tensor<1x1000x128xf16>

@@ -90,8 +90,8 @@ static Chip cdna(llvm::StringRef name, int64_t computeUnits,
           .unitRegisters = 128 * kib,
           .workgroupSharedBytes = 64 * kib,
           .unitSharedBytes = 64 * kib,
-          .bankPeriodBytes = 128,
-          .cacheBytesPerCycle = 48,
+          
+          .cacheBytesPerCycle = 32,
           .memoryBytesPerCycle = memoryBytesPerCycle,
           .instructions = std::move(instructions)};
 }
@@ -101,7 +101,7 @@ static Chip gfx950() {
                    {mfma(F32, 4, 128), mfma(Half, 32, 2048), mfma(I8, 64, 4096),
                     mfma(FP8, 32, 2048)});
   chip.workgroupSharedBytes = chip.unitSharedBytes = 160 * kib;
-  chip.bankPeriodBytes = 256;
+  
   // Earlier chips copy only 4 bytes a lane, which is slower than registers.
   chip.asyncCopies = {16, INT32_MAX};
   return chip;
@@ -119,8 +119,8 @@ static Chip rdna(llvm::StringRef name, int64_t computeUnits,
           .unitRegisters = unitRegisters,
           .workgroupSharedBytes = 64 * kib,
           .unitSharedBytes = 128 * kib,
-          .bankPeriodBytes = 128,
-          .cacheBytesPerCycle = 48,
+          
+          .cacheBytesPerCycle = 32,
           .memoryBytesPerCycle = memoryBytesPerCycle,
           .instructions = std::move(instructions)};
 }
@@ -135,7 +135,7 @@ static Chip hopper() {
           .workgroupSharedBytes = 227 * kib,
           .unitSharedBytes = 228 * kib,
           .reservedSharedBytes = kib,
-          .bankPeriodBytes = 128,
+          
           .cacheBytesPerCycle = 55, .memoryBytesPerCycle = 11,
           // The unit's 8-bit float products do not accumulate in full f32.
           .instructions = {fma(), wgmma(Half, 16), wgmma(I8, 32)},

@@ -90,3 +90,46 @@ func.func @too_large(%x: tensor<1x8x4096xf16>, %w: tensor<16x1x4096xf16>) -> ten
       : (tensor<1x8x4096xf16>, tensor<16x1x4096xf16>) -> tensor<1x8x16xf16>
   return %0 : tensor<1x8x16xf16>
 }
+
+// -----
+
+// The convolution gathers the statistics, so its result is read only once.
+// CHECK-LABEL: func.func @statistics
+// CHECK:       %[[CONV:.*]]:4 = tile.launch @kernels::@statistics_0(%arg0, %arg1)
+// CHECK-NEXT:  tile.launch @kernels::@statistics_1(%[[CONV]]#1, %[[CONV]]#2, %[[CONV]]#3)
+// CHECK-NEXT:  tile.launch @kernels::@statistics_2({{.*}}%[[CONV]]#0
+// CHECK-NEXT:  return
+!x = tensor<8x4096x64xf16>
+!c = tensor<64xf32>
+func.func @statistics(%x: !x, %w: tensor<64x1x64xf16>, %p: !c) -> !x {
+  %0 = ingot.conv %x, %w layout NWC : (!x, tensor<64x1x64xf16>) -> !x
+  %1:3 = ingot.batchnorm_training spatial %0, %p, %p layout NWC epsilon 1.0e-5 : (!x, !c, !c) -> (!x, !c, !c)
+  return %1#0 : !x
+}
+
+// -----
+
+// A workgroup that has a whole channel normalises it too.
+// CHECK-LABEL: func.func @whole_channels
+// CHECK-NEXT:  tile.launch
+// CHECK-NEXT:  return
+// CHECK:       scf.for
+// CHECK:       tile.reduce sum
+// CHECK:       scf.for
+!x = tensor<8x512x196xf32>
+!c = tensor<512xf32>
+func.func @whole_channels(%x: !x, %p: !c) -> !x {
+  %0:3 = ingot.batchnorm_training spatial %x, %p, %p layout NCW epsilon 1.0e-5 : (!x, !c, !c) -> (!x, !c, !c)
+  return %0#0 : !x
+}
+
+// -----
+
+// A transposition takes square tiles of one plane.
+// CHECK-LABEL: gpu.func @transposes_0
+// CHECK:       tile.load {{.*}} !tile.view<256x128xf32> -> tensor<64x64xf32>
+func.func @transposes(%x: tensor<2x128x16x16xf32>) -> tensor<2x16x16x128xf32> {
+  %0 = ingot.reorder %x shape [2, 128, 16, 16] from abcd to acdb
+      : (tensor<2x128x16x16xf32>) -> tensor<2x16x16x128xf32>
+  return %0 : tensor<2x16x16x128xf32>
+}

@@ -75,8 +75,7 @@ struct Chip {
   int64_t workgroupSharedBytes, unitSharedBytes;
   /// What the driver keeps of that for each resident workgroup.
   int64_t reservedSharedBytes = 0;
-  /// Shared memory addresses this far apart fall in the same bank.
-  int64_t bankPeriodBytes;
+  
   /// What one compute unit gets in a cycle from the last cache and from memory.
   double cacheBytesPerCycle, memoryBytesPerCycle;
 

@@ -171,13 +171,13 @@ double Estimate::getCycles() const {
   double fetchedBytes = 0, instructions = 0, lookahead = depth.copyDistance;
   for (const Operand &operand : operands) {
     // Part of the cost of a cache line is paid however little of it is used.
-    constexpr double lineBytes = 128;
+    
     double run =
         operand.traits.strides[0] == 1
             ? double(std::min(operand.tileRows, operand.rows)) * elementBytes
             : rowBytes;
     fetchedBytes += std::min(operand.tileRows, operand.rows) * rowBytes *
-                    std::max(1.0, (1 + lineBytes / run) / 2);
+                    std::max(1.0, (1 + tile::lineBytes / run) / 2);
     instructions +=
         countAccesses(operand) *
             (isCopied(operand) ? copyInstructions : loadInstructions) +
@@ -277,10 +277,8 @@ llvm::Expected<Schedule> ingot::chooseSchedule(const ContractionTraits &problem,
   };
   const MatrixInstruction &instruction =
       *chip.getInstruction(problem.elementType);
-  // Rows shorter than half the banks' period cannot be read without conflicts.
-  Choices depths;
-  for (int64_t bytes = 256; bytes >= chip.bankPeriodBytes / 2; bytes /= 2)
-    depths.push_back(bytes / instruction.getElementBytes());
+  int64_t line = tile::lineBytes / instruction.getElementBytes();
+  Choices depths = {2 * line, line, line / 2};
   // A short reduction can be one step.
   if (int64_t whole = llvm::alignTo(problem.k, depths.back());
       whole < 2 * depths.front())

@@ -126,10 +126,10 @@ SmallVector<int64_t> ReductionKernel::chooseTileShape() {
 
   // Results are neighbours. Take a cache line of them, and more if that leaves
   // enough workgroups, but do not overhang the end by much.
-  constexpr int64_t lineBytes = 128;
+  
   int64_t width = traits.widths[Results], area = threads * width;
   int64_t line =
-      std::max(width, lineBytes / tile::getElementBytes(input.getType()));
+      std::max(width, tile::lineBytes / tile::getElementBytes(input.getType()));
   int64_t across = line, units = builder.getChip().computeUnits;
   while (across < area && results / (2 * across) >= 2 * units)
     across *= 2;

@@ -16,9 +16,9 @@ LogicalResult KernelLowering::lowerContraction(ContractOp op) {
     SwizzleAttr swizzle = type.getSwizzle();
     if (swizzle && swizzle.getTransposed())
       return getElementBytes(type) == chip.asyncCopies.transposedElementBytes &&
-             swizzle == getTransposedSwizzle(type, rowsRead, chip);
+             swizzle == getTransposedSwizzle(type, rowsRead);
     return swizzle &&
-           swizzle == getOperandSwizzle(type, swizzle.getRows(), chip);
+           swizzle == getOperandSwizzle(type, swizzle.getRows());
   };
   auto [lhsRead, rhsRead] = plan->getRowsRead();
   if (!hasOperandSwizzle(lhs, lhsRead) || !hasOperandSwizzle(rhs, rhsRead) ||

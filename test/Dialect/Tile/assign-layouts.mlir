@@ -6,8 +6,8 @@ gpu.module @kernels {
   // result, because the right-hand side's rows are stored in another order.
   // CHECK-LABEL: gpu.func @product
   // CHECK: tile.load {{.*}} #tile.layout<registers [d1:8*1, d0:2*32], lanes [d1:8*8, d0:8*1], waves [d0:4*8]>
-  // CHECK: tile.stage {{.*}} #tile.swizzle<rows [d0:64*1], panel 64, period 64>
-  // CHECK: tile.stage {{.*}} #tile.swizzle<rows [d0:4*1, d0:4*8, d0:2*4, d0:2*32], panel 64, period 64>
+  // CHECK: tile.stage {{.*}} #tile.swizzle<rows [d0:64*1], panel 64>
+  // CHECK: tile.stage {{.*}} #tile.swizzle<rows [d0:4*1, d0:4*8, d0:2*4, d0:2*32], panel 64>
   // CHECK: tile.store {{.*}} #tile.layout<registers [d1:4*1, d1:2*4, d0:2*16], lanes [d0:16*1, d1:4*8], waves [d0:2*32, d1:2*32]>
   gpu.func @product(%x: !tile.view<64x64xf16>, %y: !tile.view<64x64xf16>) kernel attributes {tile.waves = 4} {
     %c0 = arith.constant 0 : index

@@ -16,7 +16,7 @@ func.func private @f(!tile.shared<2048x2048xf16>)
 // -----
 
 // expected-error @below {{the swizzle does not fit the last two dimensions}}
-func.func private @f(!tile.shared<8x64xf16, #tile.swizzle<rows [d0:4*1], panel 64, period 64>>)
+func.func private @f(!tile.shared<8x64xf16, #tile.swizzle<rows [d0:4*1], panel 64>>)
 
 // -----
 
@@ -223,4 +223,53 @@ gpu.module @kernels {
     %0 = gpu.thread_id x
     gpu.return
   }
+}
+
+// -----
+
+func.func @f(%i: index) {
+  %0 = tile.domain : !tile.view<8xf16>
+  // expected-error @below {{cannot access a tile.domain}}
+  %1 = tile.load %0[%i] : !tile.view<8xf16> -> tensor<8xf16>
+  return
+}
+
+// -----
+
+func.func @f() {
+  // expected-error @below {{result's sizes must be written over the op's 0 symbols}}
+  %0 = tile.domain : !tile.view<?xf16, affine_map<()[s] -> (s)>>
+  return
+}
+
+// -----
+
+func.func @f(%t: tensor<8xf32>) {
+  // expected-error @below {{tiles have no dimension 1}}
+  %0 = tile.reduce sum %t along 1 : tensor<8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%t: tensor<8xf32>, %u: tensor<4xf32>) {
+  // expected-error @below {{tiles must have one shape}}
+  %0:2 = tile.reduce sum %t, %u along 0 : tensor<8xf32>, tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @f(%t: tensor<8xi32>) {
+  // expected-error @below {{cannot combine 'i32'}}
+  %0 = tile.reduce max %t along 0 : tensor<8xi32>
+  return
+}
+
+// -----
+
+func.func @f(%s: !tile.shared<8x8xf16>, %c: tensor<8x8xf32>) {
+  // expected-error @below {{only i8 operands can stand for an 8-bit float type}}
+  %0 = tile.contract %s, %s, %c as f8E5M2 : !tile.shared<8x8xf16>, !tile.shared<8x8xf16>, tensor<8x8xf32>
+  return
 }

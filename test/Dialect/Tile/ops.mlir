@@ -69,7 +69,22 @@ gpu.module @kernels {
 
 // CHECK-LABEL: func.func private @layouts
 // CHECK-SAME: #tile.layout<registers [d1:8*1], lanes [d1:8*8, d0:8*1], waves [d0:2*8, d0:2*0]>
-// CHECK-SAME: !tile.shared<16x64xf16, #tile.swizzle<rows [d0:4*4, d0:4*1], panel 64, period 64>>
+// CHECK-SAME: !tile.shared<16x64xf16, #tile.swizzle<rows [d0:4*4, d0:4*1], panel 64>>
 func.func private @layouts(
     tensor<16x64xf16, #tile.layout<registers [d1:8*1], lanes [d1:8*8, d0:8*1], waves [d0:2*8, d0:2*0]>>,
-    !tile.shared<16x64xf16, #tile.swizzle<rows [d0:4*4, d0:4*1], panel 64, period 64>>)
+    !tile.shared<16x64xf16, #tile.swizzle<rows [d0:4*4, d0:4*1], panel 64>>)
+
+// CHECK-LABEL: func.func @others
+// CHECK-SAME: #tile.swizzle<rows [d0:16*1], panel 64, transposed true>
+func.func @others(%n: index, %x: !tile.view<8xf32>, %bytes: !tile.shared<8x32xi8>, %sum: tensor<8x8xf32>,
+                  %transposed: !tile.shared<64x16xf16, #tile.swizzle<rows [d0:16*1], panel 64, transposed true>>) {
+  // CHECK: tile.domain[%arg0] : !tile.view<?xi8, affine_map<()[s0] -> (s0 * 2)>>
+  %0 = tile.domain [%n] : !tile.view<?xi8, affine_map<()[s] -> (s * 2)>>
+  // CHECK: %[[TILE:.*]] = tile.load widened %arg1[%arg0]
+  %1 = tile.load widened %x[%n] : !tile.view<8xf32> -> tensor<8xf32>
+  // CHECK: tile.reduce max %[[TILE]], %[[TILE]] along 0 at 16 : tensor<8xf32>, tensor<8xf32>
+  %2:2 = tile.reduce max %1, %1 along 0 at 16 : tensor<8xf32>, tensor<8xf32>
+  // CHECK: tile.contract %arg2, %arg2, %arg3 as f8E4M3FN
+  %3 = tile.contract %bytes, %bytes, %sum as f8E4M3FN : !tile.shared<8x32xi8>, !tile.shared<8x32xi8>, tensor<8x8xf32>
+  return
+}

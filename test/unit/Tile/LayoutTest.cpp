@@ -57,8 +57,8 @@ TEST(Layout, EveryChipGivesAThreadEightNeighbouringColumns) {
                        2};
     ASSERT_EQ(plan.findProblem(), "");
     LayoutAttr layout = plan.getResultLayout(
-        SwizzleAttr::get(&context, Digit{0, 192, 1}, 64, 64, false),
-        SwizzleAttr::get(&context, plan.getColumnOrder(8), 64, 64, false));
+        SwizzleAttr::get(&context, Digit{0, 192, 1}, 64, false),
+        SwizzleAttr::get(&context, plan.getColumnOrder(8), 64, false));
     ASSERT_TRUE(layout);
     EXPECT_TRUE(isTile(mlir::RankedTensorType::get(
         {192, 128}, mlir::Float32Type::get(&context), layout)));
@@ -79,7 +79,7 @@ TEST(Layout, SwizzleIsAPermutationThatSpreadsAColumnOverTheBanks) {
     Digits rows = {{0, 4, 4}, {0, 4, 1}};
     type =
         SharedType::get(&context, type.getShape(), half,
-                        getOperandSwizzle(type, rows, *lookupChip("gfx942")));
+                        getOperandSwizzle(type, rows));
     for (int64_t offset : llvm::seq(type.getNumElements())) {
       auto point = getSwizzledCoordinates(type, offset);
       EXPECT_EQ(

@@ -26,10 +26,8 @@ static void require(ElementAddress &address, const Bound &bound) {
 /// Permutes the chunks of the panel row at `position`. It is its own inverse.
 static IndexExpr swizzleColumn(SharedType type, const IndexExpr &position,
                                const IndexExpr &column) {
-  SwizzleAttr swizzle = type.getSwizzle();
-  int64_t chunk = getChunkElements(type);
-  IndexExpr key = position / (swizzle.getPeriod() / swizzle.getPanel()) %
-                  (swizzle.getPanel() / chunk);
+  int64_t chunk = getChunkElements(type), chunks = type.getSwizzle().getPanel() / chunk;
+  IndexExpr key = position / (lineBytes / chunkBytes / chunks) % chunks;
   return (column / chunk ^ key) * chunk + column % chunk;
 }
 

@@ -114,28 +114,16 @@ LayoutAttr MatrixPlan::getResultLayout(SwizzleAttr lhs, SwizzleAttr rhs) const {
   return LayoutAttr::get(lhs.getContext(), parts[0], parts[1], parts[2]);
 }
 
-/// One cache line of a row, and the widest swizzle that Hopper's unit reads.
-static constexpr int64_t maxPanelBytes = 128;
-
-static SwizzleAttr getSwizzle(SharedType type, ArrayRef<Digit> rows,
-                              int64_t length, bool isTransposed,
-                              const Chip &chip) {
-  int64_t elementBytes = getElementBytes(type);
-  return SwizzleAttr::get(type.getContext(), rows,
-                          std::gcd(length, maxPanelBytes / elementBytes),
-                          chip.bankPeriodBytes / elementBytes, isTransposed);
+static int64_t getPanel(SharedType type, int64_t length) {
+  return std::gcd(length, lineBytes / getElementBytes(type));
 }
 
-SwizzleAttr ingot::tile::getOperandSwizzle(SharedType type,
-                                           ArrayRef<Digit> rows,
-                                           const Chip &chip) {
-  return getSwizzle(type, rows, type.getShape().back(), false, chip);
+SwizzleAttr ingot::tile::getOperandSwizzle(SharedType type, ArrayRef<Digit> rows) {
+  return SwizzleAttr::get(type.getContext(), rows, getPanel(type, type.getShape().back()), /*transposed=*/false);
 }
 
-SwizzleAttr ingot::tile::getTransposedSwizzle(SharedType type, int64_t rowsRead,
-                                              const Chip &chip) {
-  return getSwizzle(type, Digit{0, type.getShape().back(), 1}, rowsRead, true,
-                    chip);
+SwizzleAttr ingot::tile::getTransposedSwizzle(SharedType type, int64_t rowsRead) {
+  return SwizzleAttr::get(type.getContext(), Digit{0, type.getShape().back(), 1}, getPanel(type, rowsRead), /*transposed=*/true);
 }
 
 std::optional<unsigned> ingot::tile::findAsyncCopyDim(const Access &operand,

@@ -141,8 +141,7 @@ LogicalResult SharedType::verify(function_ref<InFlightDiagnostic()> emitError,
   int64_t columns = shape.take_back(2)[swizzle.getMinorDim()];
   int64_t rows = shape.take_back(2)[1 - swizzle.getMinorDim()];
   if (panel < chunk || !llvm::isPowerOf2_64(panel) || columns % panel != 0 ||
-      swizzle.getPeriod() < panel ||
-      !llvm::isPowerOf2_64(swizzle.getPeriod()) ||
+      panel > chunk * lineBytes / chunkBytes ||
       countIndices(swizzle.getRows()) != rows ||
       !coversShape(swizzle.getRows(), rows))
     return emitError() << "the swizzle does not fit the last two dimensions";

@@ -127,8 +127,8 @@ SwizzleAttr LayoutAssigner::swizzleOperand(Value operand, ArrayRef<Digit> rows,
   if (type.getSwizzle())
     return type.getSwizzle();
   SwizzleAttr swizzle = transposed.contains(root)
-                            ? getTransposedSwizzle(type, rowsRead, chip)
-                            : getOperandSwizzle(type, rows, chip);
+                            ? getTransposedSwizzle(type, rowsRead)
+                            : getOperandSwizzle(type, rows);
   root.setType(SharedType::get(type.getContext(), type.getShape(),
                                type.getElementType(), swizzle));
   for (Operation *user : root.getUsers())
@@ -239,7 +239,7 @@ LayoutAttr LayoutAssigner::chooseCoalescedLayout(const Group &group) {
     // lanes form a block too, so that both sides move whole sectors.
     allocator.take(registers, across,
                    std::min(other.getVectorWidth(across), budget));
-    constexpr int64_t lineBytes = 128;
+    
     int64_t lanesInLine =
         lineBytes / (width * getElementBytes(access->getRoot().getType()));
     lanesLeft /=

@@ -47,15 +47,13 @@ struct MatrixPlan {
   LayoutAttr getResultLayout(SwizzleAttr lhs, SwizzleAttr rhs) const;
 };
 
-/// Returns the swizzle that makes `type` conflict-free as an operand on `chip`,
+/// Returns the swizzle that makes `type` conflict-free as an operand,
 /// with its rows stored in the order `rows`.
-SwizzleAttr getOperandSwizzle(SharedType type, llvm::ArrayRef<Digit> rows,
-                              const Chip &chip);
+SwizzleAttr getOperandSwizzle(SharedType type, llvm::ArrayRef<Digit> rows);
 
 /// Returns the swizzle of an operand that is stored transposed, and of which an
 /// instruction reads `rowsRead` rows.
-SwizzleAttr getTransposedSwizzle(SharedType type, int64_t rowsRead,
-                                 const Chip &chip);
+SwizzleAttr getTransposedSwizzle(SharedType type, int64_t rowsRead);
 
 /// Returns the dimension along which `chip` can copy an operand's tile to
 /// shared memory without going through registers. Along 0, it is stored

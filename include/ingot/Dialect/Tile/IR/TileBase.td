@@ -71,18 +71,17 @@ def Tile_SwizzleAttr : AttrDef<Tile_Dialect, "Swizzle"> {
     The matrix is cut into panels of `panel` columns, stored one after another.
     A panel holds its rows in the order `rows`, which maps a position to the row
     found there. Within a row, the index of each 16-byte chunk is XORed with the
-    row's offset divided by `period` elements, so that a column of chunks
-    spreads over all banks. A `transposed` matrix is stored as its transpose
-    would be.
+    row's offset in units of 128 bytes, so that a column of chunks spreads over
+    all banks. A `transposed` matrix is stored as its transpose would be.
 
     ```mlir
-    #tile.swizzle<rows [d0:128*1], panel 64, period 64>
+    #tile.swizzle<rows [d0:128*1], panel 64>
     ```
   }];
-  let parameters = (ins Tile_Digits:$rows, "int64_t":$panel, "int64_t":$period,
+  let parameters = (ins Tile_Digits:$rows, "int64_t":$panel,
                         DefaultValuedParameter<"bool", "false">:$transposed);
   let assemblyFormat = [{
-    `<` `rows` custom<Digits>($rows) `,` `panel` $panel `,` `period` $period
+    `<` `rows` custom<Digits>($rows) `,` `panel` $panel
     (`,` `transposed` $transposed^)? `>`
   }];
   let extraClassDeclaration = [{
