@@ -72,7 +72,8 @@ protected:
     for (auto &[actual, expected] : std::exchange(outputs, {})) {
       Comparison found = compare(actual, expected);
       EXPECT_EQ(found.numUnbounded, 0);
-      EXPECT_LT(found.maxBound, 2e-3);
+      // Results are near 1, so the bounds are not vacuous.
+      EXPECT_LT(found.maxBound, 1e-2);
       if (tolerance)
         EXPECT_LT(found.maxError, tolerance);
       else

@@ -22,8 +22,10 @@ static Findings check(std::vector<std::string> actual,
     return runTrial(request, runner, reference.function, /*seed=*/0)
         .moveInto(findings);
   };
-  runJobs(llvm::cantFail(Device::open("sim:gfx942")), job, /*seed=*/0,
-          [](size_t, const Outcome &outcome) { EXPECT_EQ(outcome.error, ""); });
+  llvm::cantFail(Destination::open("sim:gfx942", ""))
+      .run(job, /*seed=*/0, [](size_t, const Outcome &outcome) {
+        EXPECT_EQ(outcome.error, "");
+      });
   return findings;
 }
 
