@@ -96,7 +96,7 @@ func.func @too_large(%x: tensor<1x8x4096xf16>, %w: tensor<16x1x4096xf16>) -> ten
 // The convolution gathers the statistics, so its result is read only once.
 // CHECK-LABEL: func.func @statistics
 // CHECK:       %[[CONV:.*]]:4 = tile.launch @kernels::@statistics_0(%arg0, %arg1)
-// CHECK-NEXT:  tile.launch @kernels::@statistics_1(%[[CONV]]#1, %[[CONV]]#2, %[[CONV]]#3)
+// CHECK-NEXT:  tile.launch @kernels::@statistics_1(%[[CONV]]#1, %[[CONV]]#2, %[[CONV]]#3, %arg2)
 // CHECK-NEXT:  tile.launch @kernels::@statistics_2({{.*}}%[[CONV]]#0
 // CHECK-NEXT:  return
 !x = tensor<8x4096x64xf16>

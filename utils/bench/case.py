@@ -12,7 +12,7 @@ Operator = Callable[..., object]
 #: PyTorch's name for the vendor's library.
 VENDOR = "miopen" if torch.version.hip else "cudnn"
 
-TYPES = {"f32": torch.float32, "f16": torch.float16}
+TYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ def expect_rounded(dtype: torch.dtype, values: Tensor, error: Tensor) -> Expecte
 @dataclass(frozen=True)
 class Case:
     name: str
+    #: Means are taken for each batch size; 0 puts a suite's cases together.
     batch: int
     #: Those that a matrix unit can do.
     flops: int

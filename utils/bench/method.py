@@ -25,6 +25,8 @@ SAMPLES = 11
 def set_up() -> None:
     torch.manual_seed(0)
     torch.backends.cudnn.benchmark = True
+    # f32 means f32 to Ingot.
+    torch.backends.cudnn.allow_tf32 = False
     # The default stream cannot be captured.
     torch.cuda.set_stream(torch.cuda.Stream())
 

@@ -127,7 +127,8 @@ def average(rows: Sequence[Row], label: str) -> Row:
 def format_means(rows: Sequence[Row], tuned: bool) -> Iterator[str]:
     """Yields a line for each batch size of a suite's rows, and for its large ones."""
     for batch in sorted({row.batch for row in rows}):
-        mean = average([row for row in rows if row.batch == batch], f"batch {batch}")
+        label = f"batch {batch}" if batch else "mixed batches"
+        mean = average([row for row in rows if row.batch == batch], label)
         yield format_row(mean, tuned)
     large = [row for row in rows if row.streamed_bytes > LARGE_BYTES]
     if 0 < len(large) < len(rows):

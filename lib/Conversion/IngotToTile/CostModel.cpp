@@ -147,12 +147,11 @@ int64_t Estimate::getRegisters() const {
 int64_t Estimate::getResidentWorkgroups() const {
   constexpr int64_t maxWaves = 32;
   int64_t registers = getRegisters();
-  // On a wide wave, the mask of each load in a loop takes two scalar registers.
-  constexpr double maxMaskedLoads = 32;
+  // Loads keep their masks alive, in a loop for all of it. On a wide wave each
+  // takes two scalar registers.
+  double maxLoads = iterations == 1 ? 128 : chip.waveSize == 64 ? 32 : 64;
   if (registers > chip.threadRegisters ||
-      (chip.waveSize == 64 && iterations > 1 &&
-       countAccesses(operands[0]) + countAccesses(operands[1]) >
-           maxMaskedLoads))
+      countAccesses(operands[0]) + countAccesses(operands[1]) > maxLoads)
     return 0;
   return std::min(
       {chip.unitSharedBytes / (getSharedBytes() + chip.reservedSharedBytes),
@@ -171,7 +170,7 @@ double Estimate::getCycles() const {
   double fetchedBytes = 0, instructions = 0, lookahead = depth.copyDistance;
   for (const Operand &operand : operands) {
     // Part of the cost of a cache line is paid however little of it is used.
-    
+
     double run =
         operand.traits.strides[0] == 1
             ? double(std::min(operand.tileRows, operand.rows)) * elementBytes
@@ -244,8 +243,8 @@ double Estimate::getCycles() const {
   if (schedule.splitK > 1)
     cycles += secondKernelLatency +
               2 * results * schedule.splitK * sizeof(float) / bandwidth;
-  constexpr double spillPenalty = 10;
-  return resident == 0 ? cycles * spillPenalty : cycles;
+  // Spilling is a last resort, and worse the more a thread has to hold.
+  return resident == 0 ? cycles * getRegisters() : cycles;
 }
 
 /// Returns why no workgroup can have these tiles and waves, or an empty string.

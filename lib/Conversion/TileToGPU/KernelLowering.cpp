@@ -36,14 +36,20 @@ static LogicalResult verifyReadyToLower(gpu::GPUFuncOp kernel,
       if (!isTile(tile.getType()))
         continue;
       LayoutAttr layout = getLayout(tile);
-      auto hasOtherLayout = [&](Value input) { return isTile(input.getType()) && getLayout(input) != layout; };
-      if (!layout || (isa<MapOp, ReduceOp>(op) && llvm::any_of(op->getOperands(), hasOtherLayout)))
-        return op->emitOpError("has no layout that its operands share; run tile-assign-layouts");
+      auto hasOtherLayout = [&](Value input) {
+        return isTile(input.getType()) && getLayout(input) != layout;
+      };
+      if (!layout || (isa<MapOp, ReduceOp>(op) &&
+                      llvm::any_of(op->getOperands(), hasOtherLayout)))
+        return op->emitOpError(
+            "has no layout that its operands share; run tile-assign-layouts");
       if (countIndices(layout.getLanes()) != chip.waveSize ||
           countIndices(layout.getWaves()) != waves)
         return op->emitOpError() << "needs a layout for " << waves
                                  << " waves of " << chip.waveSize << " lanes";
-      if (countIndices(layout.getRegisters()) > chip.threadRegisters)
+      if (countIndices(layout.getRegisters()) *
+              getElementBytes(tile.getType()) >
+          4 * chip.threadRegisters)
         return op->emitOpError() << "result does not fit the registers of "
                                  << waves << " waves on " << chip.name;
     }
@@ -158,7 +164,7 @@ LogicalResult KernelLowering::lowerOp(Operation &op) {
                          scalars.lookup(op.getValue()));
       })
       .Case([&](affine::AffineApplyOp op) { defineIndex(op); })
- .Case([&](arith::CmpIOp op) { lowerComparison(op); })
+      .Case([&](arith::CmpIOp op) { lowerComparison(op); })
       .Default([&](Operation *op) { builder.clone(*op, scalars); });
   return success();
 }
@@ -177,10 +183,13 @@ void KernelLowering::lowerComparison(arith::CmpIOp op) {
     builder.clone(*op, scalars);
     return;
   }
-  IndexExpr lhs = indices.getIndex(op.getLhs()), rhs = indices.getIndex(op.getRhs());
+  IndexExpr lhs = indices.getIndex(op.getLhs()),
+            rhs = indices.getIndex(op.getRhs());
   unsigned bits = IndexEmitter::getWidth({lhs, rhs});
   Value first = emitter.emit(lhs, bits);
-  scalars.map(op.getResult(), arith::CmpIOp::create(builder, op.getPredicate(), first, emitter.emit(rhs, bits)));
+  scalars.map(op.getResult(),
+              arith::CmpIOp::create(builder, op.getPredicate(), first,
+                                    emitter.emit(rhs, bits)));
 }
 
 void KernelLowering::lowerMap(MapOp op) {
@@ -249,7 +258,8 @@ static int64_t getCarriedWidth(Value tile, Value firstRegister) {
 
 /// Returns the new values that carry `values` across a block boundary. The
 /// first edge into a block chooses the `widths`, and later ones follow it.
-KernelLowering::Registers KernelLowering::flatten(ValueRange values, SmallVector<int64_t> &widths) {
+KernelLowering::Registers
+KernelLowering::flatten(ValueRange values, SmallVector<int64_t> &widths) {
   Registers flat;
   widths.resize(values.size());
   for (auto [value, width] : llvm::zip_equal(values, widths)) {
@@ -258,7 +268,7 @@ KernelLowering::Registers KernelLowering::flatten(ValueRange values, SmallVector
       continue;
     }
     if (width == 0)
- width = getCarriedWidth(value, tiles.at(value).front());
+      width = getCarriedWidth(value, tiles.at(value).front());
     for (ArrayRef<Value> rest = tiles.at(value); !rest.empty();
          rest = rest.drop_front(width))
       flat.push_back(pack(rest.take_front(width)));
@@ -286,7 +296,9 @@ LogicalResult KernelLowering::lowerLoop(scf::ForOp op) {
   Value zero = emitter.emit(0, bits), one = emitter.emit(1, bits);
   Value end = emitter.emit(count, bits);
   SmallVector<int64_t> widths;
- auto loop = scf::ForOp::create(builder, zero, end, one, flatten(op.getInits(), widths), [](auto &&...) {});
+  auto loop =
+      scf::ForOp::create(builder, zero, end, one,
+                         flatten(op.getInits(), widths), [](auto &&...) {});
   builder.setInsertionPointToStart(loop.getBody());
   emitter.reset();
   variables[indices.getCounter(op)] = loop.getInductionVar();
@@ -306,8 +318,8 @@ LogicalResult KernelLowering::lowerBranch(scf::IfOp op) {
                        scalars.lookup(op.getCondition()), {});
   {
     OpBuilder::InsertionGuard guard(builder);
- SmallVector<int64_t> widths;
- for (Region &side : op->getRegions()) {
+    SmallVector<int64_t> widths;
+    for (Region &side : op->getRegions()) {
       Region *lowered = state.addRegion();
       if (side.empty())
         continue;
@@ -315,7 +327,8 @@ LogicalResult KernelLowering::lowerBranch(scf::IfOp op) {
       if (failed(lowerBlock(side.front())))
         return failure();
       auto yield = scf::YieldOp::create(
-          builder, flatten(side.front().getTerminator()->getOperands(), widths));
+          builder,
+          flatten(side.front().getTerminator()->getOperands(), widths));
       state.types = llvm::to_vector<4>(yield.getOperandTypes());
     }
   }

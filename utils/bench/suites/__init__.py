@@ -1,6 +1,8 @@
 """The cases: each one's MLIR, inputs, peers, reference and least possible work."""
 
 from bench.case import Case
-from bench.suites import batchnorm, conv, reorder
+from bench.suites import batchnorm, conv, reorder, untuned
 
-SUITES: dict[str, list[Case]] = conv.SUITES | batchnorm.SUITES | reorder.SUITES
+SUITES: dict[str, list[Case]] = (
+    conv.SUITES | batchnorm.SUITES | reorder.SUITES | untuned.SUITES
+)
