@@ -20,6 +20,7 @@ add_library(IngotSimulatorCore OBJECT
   ISA/Scalar.cpp
   ISA/Transfer.cpp
   ISA/Vector.cpp
+  ISA/VectorDot.cpp
   ISA/VectorFloat.cpp
   ISA/VectorInteger.cpp
   Machine/Counters.cpp

@@ -38,9 +38,9 @@ template <typename T> T quieten(T nan) {
   return std::bit_cast<T>(BitsOf<T>(Fields(nan).bits | Fields<T>::quietBit));
 }
 
-/// The f32 transcendental unit knows no denormals, whatever the mode.
-inline f32 flush(f32 value) {
-  return Fields(value).getExponent() ? value : std::copysign(0.0f, value);
+/// Some units know no denormals, whatever the mode.
+template <typename T> T flush(T value) {
+  return Fields(value).getExponent() ? value : value * T(0);
 }
 
 /// Returns the bit of a class mask that stands for `value`.

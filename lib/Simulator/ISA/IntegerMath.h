@@ -17,6 +17,11 @@ template <typename T> T shiftRight(T value, u32 amount) {
   return value >> amount % bitWidth<T>;
 }
 
+template <typename T> T saturate(i64 value) {
+  return std::clamp<i64>(value, std::numeric_limits<T>::min(),
+                         std::numeric_limits<T>::max());
+}
+
 inline Flagged<u32> addWithCarry(u32 a, u32 b, bool carry) {
   u64 sum = u64(a) + b + carry;
   return {u32(sum), sum >> 32 != 0};

@@ -110,6 +110,10 @@ private:
   void defineBitOperations();
   template <typename T> void defineIntegerType();
 
+  // VectorDot.cpp
+  void defineDots();
+  template <u32 Width> void defineIntegerDots();
+
   // VectorFloat.cpp
   void defineFloats();
   void defineConversions();

@@ -9,6 +9,7 @@ const LaneTable &LaneTable::getInstance() {
     LaneTable result;
     result.defineIntegers();
     result.defineFloats();
+    result.defineDots();
     return result;
   }();
   return table;

@@ -156,8 +156,40 @@ static void bindFields(Statement &statement, const ChipModel &chip,
     operation.zeroesOtherBits = statement.take("dst_unused") == "UNUSED_PAD";
 }
 
+/// The forms `dot*c` and `dot*acc` add to their destination. RDNA says in
+/// `neg_lo` which integers are signed; the same goes to a last source here.
+static Operations decodeDot(Statement &statement, StringRef name,
+                            const ChipModel &chip) {
+  auto [stem, types] = name.split('_');
+  std::string function = (stem.rtrim("ac") + "_" + types).str();
+  SmallVector<Operand, 5> operands = statement.operands;
+  if (operands.size() == 3)
+    operands.push_back(operands.front());
+  if (types.consume_front("i32_i")) {
+    SmallVector<int, 8> isSigned =
+        statement.takeList("neg_lo", !types.consume_front("u"));
+    operands.push_back(Operand::getInteger(isSigned[0] | isSigned[1] << 1));
+    function = (stem.rtrim("c") + "_i32_iu" + types).str();
+  } else if (types == "f32_f16" && chip.family == Family::CDNA2) {
+    function += "_flush";
+  }
+
+  std::optional<LaneOperation> operation = takeFunction(statement, function);
+  if (!operation || !bindSources(*operation, ArrayRef(operands).drop_front()))
+    return {};
+  operation->destination = operands.front();
+  // What a constant such as 1.0 puts in each half depends on the encoding.
+  if (stem.starts_with("dot2") &&
+      (operands[1].kind == Operand::Kind::InlineFloat ||
+       operands[2].kind == Operand::Kind::InlineFloat))
+    return {};
+  return {*operation};
+}
+
 static Operations decodePlain(Statement &statement, StringRef name,
                               const ChipModel &chip) {
+  if (name.starts_with("dot"))
+    return decodeDot(statement, name, chip);
   SmallVector<Operand, 5> operands = statement.operands;
   bool writesExec = name.consume_front("cmpx_");
   std::string function = name.str();

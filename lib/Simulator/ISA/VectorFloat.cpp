@@ -27,7 +27,7 @@ template <typename T> static T multiplyAdd(T a, T b, T c) {
 template <typename T, typename Function>
 static T approximate(T value, Function function) {
   if constexpr (sizeof(T) == 4)
-    return flush(function(flush(value)));
+    return flush<T>(function(flush(value)));
   else
     return T(function(Host<T>(value)));
 }

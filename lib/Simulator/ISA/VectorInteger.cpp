@@ -35,11 +35,6 @@ static u32 applyTruthTable(u32 a, u32 b, u32 c, u32 table) {
   return result;
 }
 
-template <typename T> static T saturate(i64 value) {
-  return std::clamp<i64>(value, std::numeric_limits<T>::min(),
-                         std::numeric_limits<T>::max());
-}
-
 template <typename T> void LaneTable::defineIntegerType() {
   using Amount = std::conditional_t<sizeof(T) == 2, u16, u32>;
   std::string n = utostr(bitWidth<T>);

@@ -17,7 +17,7 @@ OCML = next(Path("/usr/lib").glob("*/amdgcn/bitcode/ocml.bc"))
 CLANG = ["clang-22", "-O2", "-fwrapv", "-ffp-contract=off", "-fuse-ld=lld-22"]
 
 # The error that each file's results may have, in units in the last place.
-SOURCES = {"integer": 0, "floating": 0, "library": 4, "memory": 0}
+SOURCES = {"integer": 0, "floating": 0, "library": 4, "memory": 0, "dots": 0}
 
 
 @functools.cache
