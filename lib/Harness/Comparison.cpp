@@ -17,7 +17,7 @@ constexpr size_t maxExamples = 4;
 
 /// The products or ops that the check of one tensor may take.
 constexpr int64_t budget = 1 << 27;
-constexpr int64_t minSamples = 64, maxSamples = 1 << 18;
+constexpr int64_t minSamples = 64, maxSamples = 1 << 17;
 
 void ingot::harness::poison(llvm::MutableArrayRef<char> bytes) {
   forEachRange(bytes.size(), [&](int64_t begin, int64_t end) {

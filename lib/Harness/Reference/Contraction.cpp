@@ -182,7 +182,10 @@ Row Contractor::locate(int64_t index) const {
 Products Contractor::sum(int64_t index) const {
   Row row = locate(index);
   Products products;
-  for (int64_t step = 0; step < depth.extent; ++step)
+  // Once a part of the sum is inexact, so is the whole.
+  bool mayBeExact = true;
+  for (int64_t step = 0; step < depth.extent; ++step) {
+    mayBeExact = mayBeExact && isExactSum(products.quantum, products.largest);
     for (size_t tap = 0; tap < rhsTaps.size(); ++tap) {
       Factor a = row.taps[tap] == outside
                      ? Factor()
@@ -192,8 +195,10 @@ Products Contractor::sum(int64_t index) const {
       products.value += product;
       products.largest += largest;
       products.error += largest - a.magnitude * b.magnitude;
-      products.quantum = std::min(products.quantum, getQuantum(product));
+      if (mayBeExact)
+        products.quantum = std::min(products.quantum, getQuantum(product));
     }
+  }
   return products;
 }
 
