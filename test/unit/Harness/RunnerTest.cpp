@@ -85,6 +85,17 @@ TEST_F(RunnerTest, PoisonsTheWorkspace) {
   EXPECT_TRUE(std::isnan(cantFail(runner.run(inputs))[0].get(0)));
 }
 
+TEST_F(RunnerTest, ASecondRunShowsAKernelThatReadsItsOldWorkspace) {
+  Runner sound = makeRunner();
+  EXPECT_EQ(llvm::toString(sound.checkRepeat(cantFail(sound.run(inputs)))), "");
+
+  inputs.clear();
+  std::swap(getPlan().launches[0].operands, getPlan().launches[1].operands);
+  Runner faulty = makeRunner();
+  EXPECT_TRUE(llvm::toString(faulty.checkRepeat(cantFail(faulty.run(inputs))))
+                  .starts_with("a second run changed output 0 at [0, 0, 0]"));
+}
+
 /// Only real GPUs are timed this way, so this is its one run without one.
 TEST_F(RunnerTest, ReplaysAGraph) {
   Runner runner = makeRunner();
