@@ -5,8 +5,11 @@
 source "$(dirname "$0")/setup.sh"
 
 case "$*" in
-"") ;;
---full) export INGOT_TEST_FULL=1 ;;
+"") chips=(gfx942) ;;
+--full)
+  export INGOT_TEST_FULL=1
+  chips=(gfx942 gfx90a gfx950 gfx1100 gfx1201)
+  ;;
 *)
   echo "usage: utils/check.sh [--full]" >&2
   exit 2
@@ -23,8 +26,10 @@ mkdir "$reports"
 
 # A suite that fails does not stop the others.
 failed=()
-"$venv/bin/lit" -sv build/test --xunit-xml-output "$reports/lit.xml" ||
-  failed+=(lit)
+for chip in "${chips[@]}"; do
+  "$venv/bin/lit" -sv build/test --param device="sim:$chip" \
+    --xunit-xml-output "$reports/lit-$chip.xml" || failed+=("lit-$chip")
+done
 ctest --test-dir build -j "$(nproc)" --output-on-failure \
   --output-junit "$reports/ctest.xml" || failed+=(ctest)
 "$venv/bin/pytest" -q --junit-xml "$reports/pytest.xml" || failed+=(pytest)

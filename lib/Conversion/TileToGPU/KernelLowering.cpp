@@ -29,8 +29,10 @@ static LogicalResult verifyReadyToLower(gpu::GPUFuncOp kernel,
     return emitError(kernel.getLoc())
            << waves << " waves are more than a workgroup on " << chip.name
            << " can have";
+  bool isAllocated = TileDialect::SharedBytesAttrHelper(kernel.getContext())
+                         .isAttrPresent(kernel);
   WalkResult result = kernel.walk([&](Operation *op) -> WalkResult {
-    if (getSharedBytes(op) > 0 && !getSharedOffset(op))
+    if (getSharedBytes(op) > 0 && !(isAllocated && getSharedOffset(op)))
       return op->emitOpError("has no offset; run tile-allocate-shared");
     for (Value tile : op->getResults()) {
       if (!isTile(tile.getType()))

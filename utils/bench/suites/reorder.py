@@ -54,7 +54,7 @@ func.func @main(%x: !x) -> !y {{
 SUITES = {
     "reorder": [
         reorder(element, *tags, *shape)
-        for element in TYPES
+        for element in ("f32", "f16")
         for other in FORMATS
         if other != "nchw"
         for tags in [("nchw", other), (other, "nchw")]

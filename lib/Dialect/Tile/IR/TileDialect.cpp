@@ -156,10 +156,12 @@ bool ingot::tile::isTile(Type type) {
   auto layout = dyn_cast_or_null<LayoutAttr>(tensor.getEncoding());
   if (!layout)
     return !tensor.getEncoding();
-  return coversShape(
-      llvm::to_vector(llvm::concat<const Digit>(
-          layout.getRegisters(), layout.getLanes(), layout.getWaves())),
-      tensor.getShape());
+  auto isReplicated = [](Digit digit) { return digit.stride == 0; };
+  return llvm::none_of(layout.getRegisters(), isReplicated) &&
+         coversShape(
+             llvm::to_vector(llvm::concat<const Digit>(
+                 layout.getRegisters(), layout.getLanes(), layout.getWaves())),
+             tensor.getShape());
 }
 
 Type ingot::tile::getSlotType(Type ring) {

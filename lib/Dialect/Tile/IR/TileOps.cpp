@@ -56,8 +56,13 @@ LogicalResult ingot::tile::verifyTileProgram(Operation *kernel) {
       return llvm::all_of(op->getResultTypes(), [&](Type type) {
         return isTile(type) || isScalar(type);
       });
+    // A ring is only ever accessed through its slots.
     if (isa_and_present<TileDialect>(op->getDialect()))
-      return !isa<LaunchOp>(op);
+      return isa<SlotOp>(op) ||
+             (!isa<LaunchOp>(op) &&
+              llvm::none_of(op->getOperands(), [](Value operand) {
+                return operand.getDefiningOp<RingOp>() != nullptr;
+              }));
     if (op == kernel || isa<scf::YieldOp, gpu::ReturnOp, gpu::BlockIdOp,
                             gpu::GridDimOp, affine::AffineApplyOp>(op))
       return true;
