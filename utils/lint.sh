@@ -5,8 +5,12 @@ source "$(dirname "$0")/setup.sh"
 
 install_packages clang-format-22 clang-tidy-22
 install_python_tools
-# clang-tidy reads the generated headers and the precompiled one.
-build ingot-headers IngotPrecompiled
+build ingot-headers
+# With the precompiled header clang-tidy would walk all of it for every file.
+# Without, it also finds the files that lean on it for an include.
+mkdir -p build/tidy
+sed -E 's/ -Xclang -include-pch -Xclang [^ ]+//' build/compile_commands.json \
+  >build/tidy/compile_commands.json
 
 # A linter that complains does not stop the others.
 status=0
@@ -15,6 +19,6 @@ find cmake examples include lib test tools -regex '.*\.\(c\|cl\|cpp\|h\)' \
 "$venv/bin/ruff" format --check || status=1
 "$venv/bin/ruff" check || status=1
 "$venv/bin/mypy" || status=1
-run-clang-tidy-22 -p build -j "$(nproc)" -quiet -hide-progress \
+run-clang-tidy-22 -p build/tidy -j "$(nproc)" -quiet -hide-progress \
   -source-filter '(?!.*/(Precompiled\.cpp|cmake_pch[^/]*)$)' || status=1
 exit $status

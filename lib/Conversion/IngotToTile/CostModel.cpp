@@ -11,6 +11,7 @@
 #include "ingot/Dialect/Tile/Analysis/MatrixLayout.h"
 #include "ingot/Dialect/Tile/Transforms/PipelineDepth.h"
 #include "llvm/Support/FormatVariadic.h"
+#include <cmath>
 
 using namespace mlir;
 using namespace ingot;

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_CONVERTINGOTTOTILEPASS
@@ -69,7 +70,8 @@ struct ConvertIngotToTilePass
     for (FusedOp region : regions) {
       while (!replaced.contains(region)) {
         StringRef function = region->getParentOfType<func::FuncOp>().getName();
-        KernelBuilder builder(region, getKernelName(function, count++), kernels, *chip, markReplaced);
+        KernelBuilder builder(region, getKernelName(function, count++), kernels,
+                              *chip, markReplaced);
         if (failed(buildKernel(builder, region)))
           return signalPassFailure();
       }

@@ -5,7 +5,12 @@
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Tile/Analysis/IndexExpr.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/PatternMatch.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include <cmath>
 
 using namespace mlir;
 using namespace ingot;
@@ -15,8 +20,11 @@ Coordinates ingot::getShape(Value tensor) {
 }
 
 KernelBuilder::KernelBuilder(FusedOp region, StringRef name,
-                             gpu::GPUModuleOp module, const Chip &chip, function_ref<void(FusedOp)> onReplace) : ImplicitLocOpBuilder(atBlockEnd(region.getLoc(), module.getBody())),
-      region(region), chip(chip), onReplace(onReplace), sizes(getSizes(region->getParentOfType<func::FuncOp>())) {
+                             gpu::GPUModuleOp module, const Chip &chip,
+                             function_ref<void(FusedOp)> onReplace)
+    : ImplicitLocOpBuilder(atBlockEnd(region.getLoc(), module.getBody())),
+      region(region), chip(chip), onReplace(onReplace),
+      sizes(getSizes(region->getParentOfType<func::FuncOp>())) {
   SmallVector<Type> sizeTypes(sizes.size(), getIndexType());
   kernel = gpu::GPUFuncOp::create(*this, name, getFunctionType(sizeTypes, {}));
   kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), getUnitAttr());
@@ -158,7 +166,8 @@ KernelBuilder::compressSymbols(MutableArrayRef<AffineMap> maps) {
   for (auto [position, symbol] : llvm::enumerate(symbols)) {
     renumbered.push_back(getAffineSymbolExpr(used.size()));
     if (llvm::any_of(maps, [&](AffineMap map) {
-          return position < map.getNumSymbols() && map.isFunctionOfSymbol(position);
+          return position < map.getNumSymbols() &&
+                 map.isFunctionOfSymbol(position);
         }))
       used.push_back(symbol);
   }
@@ -193,9 +202,12 @@ int64_t KernelBuilder::getTypicalSize(AffineExpr size) const {
   return std::max<int64_t>(evaluateSize(size, sizes, getGeometricMean), 1);
 }
 
-Coordinates KernelBuilder::distribute(ArrayRef<AffineExpr> extents, int64_t waves, std::optional<int64_t> resident) {
+Coordinates KernelBuilder::distribute(ArrayRef<AffineExpr> extents,
+                                      int64_t waves,
+                                      std::optional<int64_t> resident) {
   if (resident)
-    tile::TileDialect::ResidentWorkgroupsAttrHelper(getContext()).setAttr(kernel, getI64IntegerAttr(*resident));
+    tile::TileDialect::ResidentWorkgroupsAttrHelper(getContext())
+        .setAttr(kernel, getI64IntegerAttr(*resident));
   tile::TileDialect::WavesAttrHelper(getContext())
       .setAttr(kernel, getI64IntegerAttr(waves));
   workgroups = llvm::product_of(extents, getAffineConstantExpr(1));

@@ -1,6 +1,7 @@
 //===- LoopNest.cpp - A point in the loops of a contraction or reduction --===//
 
 #include "LoopNest.h"
+#include "llvm/ADT/Sequence.h"
 
 using namespace mlir;
 using namespace ingot;

@@ -3,6 +3,10 @@
 #include "Kernels.h"
 #include "Reduction.h"
 #include "ingot/Dialect/Ingot/IR/Elements.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/Sequence.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -169,8 +173,8 @@ void MatrixKernel::placeTile(const ContractionTraits &traits) {
   Coordinates grid = {builder.getAffineConstantExpr(schedule.splitK),
                       countTiles(slow), countTiles(1 - slow)};
   grid.insert(grid.begin() + batchPlace, nest.getCount(batch));
-  Coordinates workgroup =
-      builder.distribute(grid, schedule.wavesM * schedule.wavesN, schedule.residentWorkgroups);
+  Coordinates workgroup = builder.distribute(
+      grid, schedule.wavesM * schedule.wavesN, schedule.residentWorkgroups);
   part = workgroup[0];
   point = nest.at(batch, workgroup[batchPlace]);
   tileIndex[slow] = workgroup[3 - batchPlace];
@@ -282,7 +286,10 @@ Tiles MatrixKernel::buildOutputs() {
         builder.computeTile(value.tensor, value.sideMap, frames[value.side]));
   });
   for (auto [value, shared] : llvm::zip_equal(sideValues, staged))
-    result.remember(value.tensor, value.map, loadWhole(shared, builder.getMap(2, builder.getAffineDimExpr(value.side))));
+    result.remember(
+        value.tensor, value.map,
+        loadWhole(shared,
+                  builder.getMap(2, builder.getAffineDimExpr(value.side))));
   return builder.computeOutputs(resultMap, result);
 }
 
@@ -353,7 +360,8 @@ LogicalResult MatrixKernel::build() {
           chooseSchedule(traits, chip, op.getScheduleAttr()).moveInto(schedule))
     return emitError(op.getLoc()) << "the schedule does not fit " << chip.name
                                   << ": " << toString(std::move(error));
-  builder.getKernel()->setAttr("tile.schedule", schedule.toAttr(builder.getContext()));
+  builder.getKernel()->setAttr("tile.schedule",
+                               schedule.toAttr(builder.getContext()));
   placeTile(traits);
 
   if (schedule.splitK > 1) {

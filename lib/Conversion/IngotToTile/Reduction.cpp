@@ -9,7 +9,12 @@
 #include "Reduction.h"
 #include "ingot/Dialect/Ingot/IR/Elements.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/PatternMatch.h"
+#include <cmath>
 
 using namespace mlir;
 using namespace ingot;

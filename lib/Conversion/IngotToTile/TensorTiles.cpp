@@ -4,7 +4,10 @@
 #include "ingot/Dialect/Ingot/IR/Elements.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Tile/Analysis/MatrixLayout.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/Sequence.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -83,7 +86,7 @@ void KernelBuilder::loadInputs(Value tensor, AffineMap map, Frame &frame) {
   visitInputs(tensor, map, [&](Value input, AffineMap inputMap) {
     if (isInput(input))
       computeTile(input, inputMap, frame);
- return !frame.recall(input, inputMap);
+    return !frame.recall(input, inputMap);
   });
 }
 

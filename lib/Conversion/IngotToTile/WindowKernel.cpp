@@ -3,6 +3,8 @@
 #include "Kernels.h"
 #include "Reduction.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
+#include "llvm/ADT/Sequence.h"
+#include <numeric>
 
 using namespace mlir;
 using namespace ingot;

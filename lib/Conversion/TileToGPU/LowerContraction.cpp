@@ -1,7 +1,9 @@
 //===- LowerContraction.cpp - Lowers tile.contract to matrix instructions -===//
 
 #include "KernelLowering.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include <numeric>
 
 using namespace mlir;
 using namespace ingot;
@@ -17,8 +19,7 @@ LogicalResult KernelLowering::lowerContraction(ContractOp op) {
     if (swizzle && swizzle.getTransposed())
       return getElementBytes(type) == chip.asyncCopies.transposedElementBytes &&
              swizzle == getTransposedSwizzle(type, rowsRead);
-    return swizzle &&
-           swizzle == getOperandSwizzle(type, swizzle.getRows());
+    return swizzle && swizzle == getOperandSwizzle(type, swizzle.getRows());
   };
   auto [lhsRead, rhsRead] = plan->getRowsRead();
   if (!hasOperandSwizzle(lhs, lhsRead) || !hasOperandSwizzle(rhs, rhsRead) ||

@@ -1,7 +1,11 @@
 //===- LowerMemory.cpp - Lowers loads, stores and copies of tiles ---------===//
 
 #include "KernelLowering.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/Sequence.h"
+#include <numeric>
 
 using namespace mlir;
 using namespace ingot;
@@ -216,23 +220,22 @@ LogicalResult KernelLowering::lowerCopy(CopyAsyncOp op) {
           steps = type.getNumElements() / perWave;
   IndexExpr slot = indices.getSlotOffset(op.getTarget());
 
-  
-    for (int64_t first = 0; first < steps; first += waves) {
-      IndexExpr waveOffset = (wave + first) * perWave;
-      IndexExpr offset = waveOffset + lane * width;
-      GlobalAddress from = emitGlobalAddress(
-          access, access.locate(getSwizzledCoordinates(type, offset)));
-      Value waveTarget = emitSharedPointer(op.getTarget(), slot + waveOffset);
-      Value laneTarget = emitSharedPointer(op.getTarget(), slot + offset);
-      Value hasWork = first + waves > steps
-                          ? emitter.emitMask(Bound{wave, steps - first})
-                          : nullptr;
-      emitIf(builder, hasWork, [&] {
-        vendor->copyAsync(from, waveTarget, laneTarget,
-                          width * getElementBytes(type));
-      });
-}
- return success();
+  for (int64_t first = 0; first < steps; first += waves) {
+    IndexExpr waveOffset = (wave + first) * perWave;
+    IndexExpr offset = waveOffset + lane * width;
+    GlobalAddress from = emitGlobalAddress(
+        access, access.locate(getSwizzledCoordinates(type, offset)));
+    Value waveTarget = emitSharedPointer(op.getTarget(), slot + waveOffset);
+    Value laneTarget = emitSharedPointer(op.getTarget(), slot + offset);
+    Value hasWork = first + waves > steps
+                        ? emitter.emitMask(Bound{wave, steps - first})
+                        : nullptr;
+    emitIf(builder, hasWork, [&] {
+      vendor->copyAsync(from, waveTarget, laneTarget,
+                        width * getElementBytes(type));
+    });
+  }
+  return success();
 }
 
 void KernelLowering::lowerAwaitCopies(AwaitCopiesOp op) {
@@ -243,7 +246,9 @@ void KernelLowering::lowerAwaitCopies(AwaitCopiesOp op) {
     loop.walk([&](CopyAsyncOp copy) {
       SharedType type = copy.getTarget().getType();
       if (copy->getParentOfType<scf::ForOp>() == loop)
-        copiesPerGroup += type.getNumElements() / (getChunkElements(type) * chip.waveSize * getWaveCount(source));
+        copiesPerGroup +=
+            type.getNumElements() /
+            (getChunkElements(type) * chip.waveSize * getWaveCount(source));
     });
   vendor->awaitCopies(op.getPending(), copiesPerGroup);
 }

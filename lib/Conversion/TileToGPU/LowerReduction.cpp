@@ -1,7 +1,10 @@
 //===- LowerReduction.cpp - Lowers tile.reduce ----------------------------===//
 
 #include "KernelLowering.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/Sequence.h"
 
 using namespace mlir;
 using namespace ingot;

@@ -3,6 +3,7 @@
 #include "ingot/Target/VendorLowering.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 
 using namespace mlir;
@@ -68,8 +69,6 @@ public:
         buffer.laneOffset, buffer.waveOffset, zero, zero, getScope("copies"),
         nullptr, nullptr);
   }
-
-  
 
   void awaitCopies(int64_t pendingGroups, int64_t copiesPerGroup) override {
     constexpr int64_t maxCount = 62;

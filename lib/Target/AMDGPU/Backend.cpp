@@ -20,7 +20,7 @@ using namespace ingot;
 
 // lld resets every command-line option in the process, the tool's own included,
 // while other threads read them. The build points that call here.
-// NOLINTNEXTLINE(readability-identifier-naming)
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" void __wrap__ZN4llvm2cl25ResetAllOptionOccurrencesEv() {}
 
 static void initialize() {

@@ -2,8 +2,11 @@
 
 #include "ingot/Target/VendorLowering.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -130,8 +133,6 @@ public:
                                 : NVVM::LoadCacheModifierKind::CA,
                             bytesToRead);
   }
-
-  
 
   void commitCopies() override { NVVM::CpAsyncCommitGroupOp::create(builder); }
 

@@ -2,6 +2,9 @@
 
 #include "ingot/Dialect/Tile/Analysis/Access.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 using namespace ingot::tile;
@@ -26,7 +29,8 @@ static void require(ElementAddress &address, const Bound &bound) {
 /// Permutes the chunks of the panel row at `position`. It is its own inverse.
 static IndexExpr swizzleColumn(SharedType type, const IndexExpr &position,
                                const IndexExpr &column) {
-  int64_t chunk = getChunkElements(type), chunks = type.getSwizzle().getPanel() / chunk;
+  int64_t chunk = getChunkElements(type),
+          chunks = type.getSwizzle().getPanel() / chunk;
   IndexExpr key = position / (lineBytes / chunkBytes / chunks) % chunks;
   return (column / chunk ^ key) * chunk + column % chunk;
 }

@@ -3,7 +3,10 @@
 #include "ingot/Dialect/Tile/Analysis/Access.h"
 #include "ingot/Dialect/Tile/Analysis/MatrixLayout.h"
 #include "ingot/Dialect/Tile/Transforms/Passes.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/EquivalenceClasses.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/Sequence.h"
 
 namespace ingot::tile {
 #define GEN_PASS_DEF_ASSIGNLAYOUTSPASS
@@ -239,7 +242,7 @@ LayoutAttr LayoutAssigner::chooseCoalescedLayout(const Group &group) {
     // lanes form a block too, so that both sides move whole sectors.
     allocator.take(registers, across,
                    std::min(other.getVectorWidth(across), budget));
-    
+
     int64_t lanesInLine =
         lineBytes / (width * getElementBytes(access->getRoot().getType()));
     lanesLeft /=
