@@ -14,7 +14,7 @@ from bench.simulator import run_tool
 
 KERNELS = Path(__file__).parent / "kernels"
 OCML = next(Path("/usr/lib").glob("*/amdgcn/bitcode/ocml.bc"))
-CLANG = ["clang-22", "-O2", "-fwrapv", "-ffp-contract=off", "-fuse-ld=lld-22"]
+CLANG = ["clang-22", "-fwrapv", "-ffp-contract=off", "-fuse-ld=lld-22"]
 
 # The error that each file's results may have, in units in the last place.
 SOURCES = {"integer": 0, "floating": 0, "library": 4, "memory": 0, "dots": 0}
@@ -24,7 +24,7 @@ SOURCES = {"integer": 0, "floating": 0, "library": 4, "memory": 0, "dots": 0}
 def build_for_chip(source, chip):
     isa_version = int(chip[3:-2]) * 1000 + int(chip[-2]) * 100 + int(chip[-1], 16)
     return run_tool(
-        *(*CLANG, "--target=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-nogpulib"),
+        *(*CLANG, "-O2", "--target=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-nogpulib"),
         *("-Xclang", "-mlink-builtin-bitcode", "-Xclang", OCML, "-w"),
         *(f"-DISA_VERSION={isa_version}", KERNELS / f"{source}.c", "-o", "-"),
     )
@@ -35,7 +35,7 @@ def build_for_host(source):
     """Returns the library and the names of its cases."""
     with tempfile.NamedTemporaryFile() as file:
         run_tool(
-            *(*CLANG, "-shared", "-fPIC", "--rtlib=compiler-rt", "-lm"),
+            *(*CLANG, "-O0", "-shared", "-fPIC", "--rtlib=compiler-rt", "-lm"),
             *(KERNELS / f"{source}.c", "-o", file.name),
         )
         symbols = run_tool("llvm-nm-22", "-D", file.name).decode()
@@ -143,10 +143,13 @@ def check_waves(device):
     check("update", np.minimum(updated.view(np.int32), 3 << 29))
     check("compare_and_swap", np.where(odd, 5, x))
     check("histogram", np.bincount(x.ravel() % 256, minlength=256).astype(x.dtype))
-    for size in (1, 2, 4, 8, 16):
+    for size in (1, 2, 4, 8, 12, 16):
         elements = words.view(np.uint8)[: 200 * size].reshape(200, size)
         check(f"reverse{8 * size}", np.pad(elements, [(0, 56), (0, 0)])[::-1][:250])
     check("swap_halves", (x << 16 | x >> 16).ravel()[::-1] + 2)
+    signed = x.view(np.int32).ravel()[::-1]
+    total = (signed << 24 >> 24) * 999 + (signed >> 16) * 77
+    check("even_bytes", (total & 0xFF00FF) * 3 & 0xFF00FF)
     for dtype in (np.uint32, np.uint64):
         neighbours = words.view(dtype)[np.arange(256) ^ 1]
         for distance in ("near", "far"):

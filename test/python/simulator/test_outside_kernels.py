@@ -27,6 +27,9 @@ PROOFS = [
     ]
 ]
 
+FACTOR_TYPES = ["f32", "f16", "bf16", "i8"]
+FACTOR_TYPES += ["f8E4M3FN", "f8E5M2", "f8E4M3FNUZ", "f8E5M2FNUZ"]
+
 
 @functools.cache
 def prove(chip, check, *arguments):
@@ -56,14 +59,16 @@ def test_swapping_two_lanes_of_a_layout_fails_the_proof(chip, layout):
         triton_proof.check_matmul(device, triton_proof.MATMULS[chip][0])
 
 
+@functools.cache
 def list_ingot_programs():
-    """Returns the examples and a spread of the conformance suite's problems."""
-    if os.environ.get("INGOT_TEST_FULL") == "1":
-        selection = []
-    else:
-        selection = ["--only", "hard|random", "--count", "8"]
+    """Returns the examples and the conformance suite.
+
+    The quick tier takes the first problem of each of its seeded families.
+    """
+    is_full = os.environ.get("INGOT_TEST_FULL") == "1"
     problems = run_tool(
-        BUILD / "bin/ingot-driver", "--check", "--emit-mlir", *selection
+        *(BUILD / "bin/ingot-driver", "--check", "--emit-mlir", "--seed", "0"),
+        *([] if is_full else ["--count", "4", "--only", "^[a-z]+-0$"]),
     )
     examples = sorted((BUILD.parent / "examples").glob("*.mlir"))
     return [
@@ -73,16 +78,9 @@ def list_ingot_programs():
 
 
 def list_ingot_opcodes(chip, program):
-    command = [
-        BUILD / "bin/ingot-compile",
-        "-",
-        "--target",
-        chip,
-        "--emit=asm",
-        "-o",
-        "-",
-    ]
-    assembly = run_tool(*command, source=program).decode()
+    options = ["--target", chip, "--emit=asm"]
+    assembly = run_tool(BUILD / "bin/ingot-compile", "-", *options, source=program)
+    assembly = assembly.decode()
     assembly = re.sub(r"(buffer_load_\w+) .* lds$", r"\1_lds", assembly, flags=re.M)
     names = re.findall(r"(?:^\t|:: )([a-z]+_\w+)", assembly, re.M)
     return {re.sub(r"(_e32|_e64|_dpp|_sdwa)+$", "", name) for name in names}
@@ -97,3 +95,22 @@ def test_outside_kernels_execute_every_opcode_that_ingot_emits(chip):
         emitted = set().union(*pool.map(compile_program, list_ingot_programs()))
     assert "s_endpgm" in emitted
     assert not emitted - proven, " ".join(sorted(emitted - proven))
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+def test_each_matrix_instruction_is_proven_on_its_own_chip(chip):
+    """One opcode can stand for other layouts or formats on another chip."""
+    proven = set().union(*(prove(*proof) for proof in PROOFS if proof[0] == chip))
+    functions = []
+    for factor in FACTOR_TYPES:
+        operand = f"tensor<64x64x{factor}>"
+        result = f"tensor<64x64x{'i32' if factor == 'i8' else 'f32'}>"
+        functions.append(f"""
+            func.func @{factor}(%a: {operand}, %b: {operand}) -> {result} {{
+              %c = ingot.matmul %a, %b : ({operand}, {operand}) -> {result}
+              return %c : {result}
+            }}""")
+    opcodes = list_ingot_opcodes(chip, "".join(functions))
+    emitted = {name for name in opcodes if name.startswith(("v_mfma", "v_wmma"))}
+    assert emitted
+    assert emitted <= proven

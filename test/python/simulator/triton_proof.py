@@ -54,6 +54,7 @@ MATMULS = {
         Matmul("fp32", "v_mfma_f32_16x16x4_f32", b_is_kn=True),
         Matmul("i8", "v_mfma_i32_16x16x64_i8", b_is_kn=True),
         Matmul("fp8e4nv", "v_mfma_f32_16x16x32_fp8_fp8", tile_k=32),
+        Matmul("fp8e5", "v_mfma_f32_16x16x32_bf8_bf8", tile_k=32),
     ],
     "gfx1100": [
         Matmul("fp16", "v_wmma_f32_16x16x16_f16"),

@@ -52,7 +52,10 @@ CASE(order_nan_other, f32, f32, MINIMUM(MAXIMUM(a, b), c))
 CASE(order3, f32, f32, MIN(MIN(a, b), c) - MAX(MAX(a, b), c))
 CASE(order3_nan, f32, f32,
      MINIMUM(MINIMUM(a, b), c) - MAXIMUM(MAXIMUM(a, b), c))
+CASE(order3_nan, f16, f16,
+     MINIMUM(MINIMUM(a, b), c) - MAXIMUM(MAXIMUM(a, b), c))
 CASE(saturate, f32, f32, MIN(MAX(a *b, 0.0f), 1.0f))
+CASE(median, f32, f32, __builtin_fminf(__builtin_fmaxf(a + b, -2), 4))
 CASE(fma_narrow, f32, f16, (f16)FMA(a, b, c))
 CASE(fma, f32, f32, FMA(a, b, c))
 CASE(fma, f64, f64, FMA(a, -b, c))
@@ -81,6 +84,8 @@ CONVERT(u64, f32)
 CONVERT(i32, f64)
 CONVERT(u32, f64)
 CONVERT(i64, f64)
+CASE(second_byte, u32, f32, a >> 8 & 255)
+CASE(third_byte, u32, f32, a >> 16 & 255)
 CASE(bytes, u32, f32, (f32)(a >> 8 & 255) * (a >> 16 & 255) - (f32)(a >> 24))
 
 // C defines a conversion to an integer only where the value fits.

@@ -19,6 +19,14 @@ CASE(scratch_wide, u32, u32, ({
            __builtin_reduce_xor(table[c % 80].xy);
      }))
 
+CASE(scratch, u64, u64, ({
+       u64 table[150];
+       for (u32 j = 0; j < 150; ++j)
+         table[j] = a * j;
+       table[c % 150] = b;
+       table[b % 150];
+     }))
+
 static const u32 primes[] = {2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41};
 CASE(constant_table, u32, u32, primes[a % 13] * b)
 

@@ -75,6 +75,7 @@ WAVE(histogram, ({
      }))
 
 typedef VECTOR(u32, 2) u32x2;
+typedef VECTOR(u32, 3) u32x3;
 typedef VECTOR(u32, 4) u32x4;
 typedef VECTOR(u16, 2) u16x2;
 
@@ -90,17 +91,18 @@ typedef VECTOR(u16, 2) u16x2;
 #define REVERSE(T, bits)                                                       \
   ENTRY reverse##bits(GLOBAL u32 *in, GLOBAL u32 *out) {                       \
     SHARED T staged[256];                                                      \
-    u32 offset = THREAD * sizeof(T);                                           \
+    u32 offset = THREAD * (bits / 8);                                          \
     staged[THREAD] = __builtin_amdgcn_raw_buffer_load_b##bits(                 \
-        BUFFER(in, 200 * sizeof(T)), offset, 0, 0);                            \
+        BUFFER(in, 200 * (bits / 8)), offset, 0, 0);                           \
     synchronize();                                                             \
     __builtin_amdgcn_raw_buffer_store_b##bits(                                 \
-        staged[255 - THREAD], BUFFER(out, 250 * sizeof(T)), offset, 0, 0);     \
+        staged[255 - THREAD], BUFFER(out, 250 * (bits / 8)), offset, 0, 0);    \
   }
 REVERSE(u8, 8)
 REVERSE(u16, 16)
 REVERSE(u32, 32)
 REVERSE(u32x2, 64)
+REVERSE(u32x3, 96)
 REVERSE(u32x4, 128)
 
 // Moves 16-bit halves one at a time, through LDS and through a buffer.
@@ -118,6 +120,23 @@ ENTRY swap_halves(GLOBAL u32 *in, GLOBAL u32 *out) {
   __builtin_amdgcn_raw_buffer_store_b16(word, BUFFER(out, 1024), 4 * i, 0, 0);
   __builtin_amdgcn_raw_buffer_store_b16(word >> 16, BUFFER(out, 1024),
                                         4 * i + 2, 0, 0);
+}
+
+// Widens signed elements, and moves a word's even bytes one at a time.
+ENTRY even_bytes(GLOBAL u32 *in, GLOBAL u32 *out) {
+  SHARED u8 staged[2][256];
+  u32 i = THREAD;
+  i8 byte = __builtin_amdgcn_raw_buffer_load_b8(BUFFER(in, 1024), 4 * i, 0, 0);
+  i16 half =
+      __builtin_amdgcn_raw_buffer_load_b16(BUFFER(in, 1024), 4 * i + 2, 0, 0);
+  u32 word = byte * 999 + half * 77;
+  staged[0][255 - i] = word;
+  staged[1][255 - i] = word >> 16;
+  synchronize();
+  word = (staged[0][i] | staged[1][i] << 16) * 3;
+  __builtin_amdgcn_raw_buffer_store_b8(word, BUFFER(out, 1024), 4 * i, 0, 0);
+  __builtin_amdgcn_raw_buffer_store_b8(word >> 16, BUFFER(out, 1024), 4 * i + 2,
+                                       0, 0);
 }
 
 // Pairs of accesses that LLVM merges into two-address instructions.
