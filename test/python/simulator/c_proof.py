@@ -2,15 +2,15 @@
 
 import ctypes
 import functools
+import hashlib
 import itertools
 import re
-import tempfile
 from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 
-from bench.simulator import run_tool
+from bench.simulator import BUILD, run_tool
 
 KERNELS = Path(__file__).parent / "kernels"
 OCML = next(Path("/usr/lib").glob("*/amdgcn/bitcode/ocml.bc"))
@@ -21,25 +21,39 @@ SOURCES = {"integer": 0, "floating": 0, "library": 4, "memory": 0, "dots": 0}
 
 
 @functools.cache
+def identify_clang():
+    return run_tool(CLANG[0], "--version") + OCML.read_bytes()
+
+
+def build(source, *options):
+    """Returns clang's output. It is kept between runs, as Triton's is."""
+    path = KERNELS / f"{source}.c"
+    command = [*CLANG, *options, path]
+    inputs = path.read_bytes() + (KERNELS / "kernel.h").read_bytes()
+    key = hashlib.sha256(identify_clang() + repr(command).encode() + inputs)
+    output = BUILD / "clang-cache" / key.hexdigest()
+    if not output.exists():
+        output.parent.mkdir(exist_ok=True)
+        run_tool(*command, "-o", output)
+    return output
+
+
 def build_for_chip(source, chip):
     isa_version = int(chip[3:-2]) * 1000 + int(chip[-2]) * 100 + int(chip[-1], 16)
-    return run_tool(
-        *(*CLANG, "-O2", "--target=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-nogpulib"),
+    return build(
+        *(source, "-O2", "--target=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-nogpulib"),
         *("-Xclang", "-mlink-builtin-bitcode", "-Xclang", OCML, "-w"),
-        *(f"-DISA_VERSION={isa_version}", KERNELS / f"{source}.c", "-o", "-"),
-    )
+        f"-DISA_VERSION={isa_version}",
+    ).read_bytes()
 
 
 @functools.cache
 def build_for_host(source):
     """Returns the library and the names of its cases."""
-    with tempfile.NamedTemporaryFile() as file:
-        run_tool(
-            *(*CLANG, "-O0", "-shared", "-fPIC", "--rtlib=compiler-rt", "-lm"),
-            *(KERNELS / f"{source}.c", "-o", file.name),
-        )
-        symbols = run_tool("llvm-nm-22", "-D", file.name).decode()
-        return ctypes.CDLL(file.name), re.findall(r"T ((?:vector|scalar)_\w+)", symbols)
+    library = build(source, "-O0", "-shared", "-fPIC", "--rtlib=compiler-rt", "-lm")
+    symbols = run_tool("llvm-nm-22", "-D", library).decode()
+    names = re.findall(r"T ((?:vector|scalar)_\w+)", symbols)
+    return ctypes.CDLL(str(library)), names
 
 
 def parse_type(name):
