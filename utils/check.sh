@@ -5,10 +5,10 @@
 source "$(dirname "$0")/setup.sh"
 
 case "$*" in
-"") chips=(gfx942) ;;
+"") other_chips=() ;;
 --full)
   export INGOT_TEST_FULL=1
-  chips=(gfx942 gfx90a gfx950 gfx1100 gfx1201)
+  other_chips=(gfx90a gfx950 gfx1100 gfx1201)
   ;;
 *)
   echo "usage: utils/check.sh [--full]" >&2
@@ -26,8 +26,12 @@ mkdir "$reports"
 
 # A suite that fails does not stop the others.
 failed=()
-for chip in "${chips[@]}"; do
-  "$venv/bin/lit" -sv build/test --param device="sim:$chip" \
+"$venv/bin/lit" -sv build/test --xunit-xml-output "$reports/lit.xml" ||
+  failed+=(lit)
+# The sweeps name their chips themselves; the other tests use gfx942 by default.
+for chip in "${other_chips[@]}"; do
+  env -u INGOT_TEST_FULL "$venv/bin/lit" -sv build/test \
+    --param device="sim:$chip" --filter-out Conformance/gfx \
     --xunit-xml-output "$reports/lit-$chip.xml" || failed+=("lit-$chip")
 done
 ctest --test-dir build -j "$(nproc)" --output-on-failure \

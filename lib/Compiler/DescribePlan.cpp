@@ -3,6 +3,7 @@
 #include "LaunchPlan.h"
 #include "ingot/Target/Kernel.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;

@@ -6,6 +6,7 @@
 #include "ingot/Package/Package.h"
 
 #include "mlir/IR/Operation.h"
+#include "llvm/ADT/SmallString.h"
 
 namespace ingot {
 

@@ -55,14 +55,15 @@ static std::optional<Flaw> findFlaw(StringRef source) {
     } else if (StringRef(")]}>").contains(source[i])) {
       depth = std::max(depth - 1, 0);
     } else if (StringRef("([{<").contains(source[i]) && ++depth > maxNesting) {
-      return Flaw{rest.data(), llvm::formatv("brackets nest more than {0} deep",
-                                             maxNesting)};
+      return Flaw{
+          rest.begin(),
+          llvm::formatv("brackets nest more than {0} deep", maxNesting)};
     } else if (source[i] == '\033') {
-      return Flaw{rest.data(), "unexpected escape code; save the program "
-                               "without a terminal's colours"};
+      return Flaw{rest.begin(), "unexpected escape code; save the program "
+                                "without a terminal's colours"};
     } else if (!llvm::isASCII(source[i])) {
       return Flaw{
-          rest.data(),
+          rest.begin(),
           "unexpected character that is not ASCII, such as a no-break space or "
           "a curly quote; only strings and comments may hold one"};
     }

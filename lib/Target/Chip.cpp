@@ -90,7 +90,7 @@ static Chip cdna(llvm::StringRef name, int64_t computeUnits,
           .unitRegisters = 128 * kib,
           .workgroupSharedBytes = 64 * kib,
           .unitSharedBytes = 64 * kib,
-          
+
           .cacheBytesPerCycle = 32,
           .memoryBytesPerCycle = memoryBytesPerCycle,
           .instructions = std::move(instructions)};
@@ -101,7 +101,7 @@ static Chip gfx950() {
                    {mfma(F32, 4, 128), mfma(Half, 32, 2048), mfma(I8, 64, 4096),
                     mfma(FP8, 32, 2048)});
   chip.workgroupSharedBytes = chip.unitSharedBytes = 160 * kib;
-  
+
   // Earlier chips copy only 4 bytes a lane, which is slower than registers.
   chip.asyncCopies = {16, INT32_MAX};
   return chip;
@@ -119,7 +119,7 @@ static Chip rdna(llvm::StringRef name, int64_t computeUnits,
           .unitRegisters = unitRegisters,
           .workgroupSharedBytes = 64 * kib,
           .unitSharedBytes = 128 * kib,
-          
+
           .cacheBytesPerCycle = 32,
           .memoryBytesPerCycle = memoryBytesPerCycle,
           .instructions = std::move(instructions)};
@@ -135,11 +135,14 @@ static Chip hopper() {
           .workgroupSharedBytes = 227 * kib,
           .unitSharedBytes = 228 * kib,
           .reservedSharedBytes = kib,
-          
-          .cacheBytesPerCycle = 55, .memoryBytesPerCycle = 11,
+
+          .cacheBytesPerCycle = 55,
+          .memoryBytesPerCycle = 11,
           // The unit's 8-bit float products do not accumulate in full f32.
           .instructions = {fma(), wgmma(Half, 16), wgmma(I8, 32)},
-          .asyncCopies = {.minBytes = 4, .countsGroups = true, .transposedElementBytes = 2}};
+          .asyncCopies = {.minBytes = 4,
+                          .countsGroups = true,
+                          .transposedElementBytes = 2}};
 }
 
 llvm::ArrayRef<Chip> ingot::getChips() {
@@ -159,7 +162,7 @@ llvm::ArrayRef<Chip> ingot::getChips() {
       rdna("gfx1150", 8, 128 * kib, 4, rdna3),
       rdna("gfx1151", 20, 192 * kib, 4, rdna3),
       rdna("gfx1152", 4, 128 * kib, 8, rdna3),
-      rdna("gfx1153", 2, 128 * kib, 16, rdna3),
+      rdna("gfx1153", 1, 128 * kib, 16, rdna3),
       rdna("gfx1200", 16, 192 * kib, 7, rdna4),
       rdna("gfx1201", 32, 192 * kib, 7, rdna4),
       hopper()};

@@ -5,6 +5,7 @@
 #include "ingot/Compiler/Passes.h"
 #include "ingot/Target/Chip.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"

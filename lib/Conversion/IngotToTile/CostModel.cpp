@@ -136,9 +136,9 @@ int64_t Estimate::getRegisters() const {
   if (!instruction.isAsync()) {
     int64_t words = std::max<int64_t>(
         4, instruction.depth / instruction.getDepthShares() * elementBytes / 4);
-    registers +=
-        words * (schedule.tileM / schedule.wavesM / instruction.rows +
-                 schedule.tileN / schedule.wavesN / instruction.columns);
+    int64_t repeats = schedule.tileM / schedule.wavesM / instruction.rows +
+                      schedule.tileN / schedule.wavesN / instruction.columns;
+    registers += words * repeats;
     // Room for the scheduler to read the next operands early.
     registers *= 1.2;
   }
@@ -151,6 +151,10 @@ int64_t Estimate::getResidentWorkgroups() const {
   // Loads keep their masks alive, in a loop for all of it. On a wide wave each
   // takes two scalar registers.
   double maxLoads = iterations == 1 ? 128 : chip.waveSize == 64 ? 32 : 64;
+  // With no loop to hold it back, the scheduler reads operands far ahead.
+  if (iterations == 1 && !instruction.isAsync() &&
+      registers > chip.threadRegisters / 2)
+    return 0;
   if (registers > chip.threadRegisters ||
       countAccesses(operands[0]) + countAccesses(operands[1]) > maxLoads)
     return 0;

@@ -139,6 +139,9 @@ static Expected<Binary> linkHsaco(const Module &, StringRef object) {
 // inputs that a kernel can do without.
 const Backend ingot::amdgpuBackend = {
     .triple = "amdgcn-amd-amdhsa",
+    // LLVM would turn f32 sums of f16 products into v_dot2, which flushes
+    // denormals on some chips and is inexact on others.
+    .features = "-dot10-insts",
     .initialize = initialize,
     .prepare = prepare,
     .pipeline = "cgscc(inline<only-mandatory>,function(sroa,early-cse,"

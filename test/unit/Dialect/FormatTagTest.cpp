@@ -49,7 +49,8 @@ TEST(FormatTag, NamesWhatIsWrong) {
       {"aBc8b4", "has '4' where a block such as 16b belongs"},
       {"aBc256b256b", "has blocks of more than 16384 elements"}};
   for (const auto &[text, cause] : cases)
-    EXPECT_EQ(read(text, 3), "the format tag '" + text + "' " + cause);
+    EXPECT_EQ(read(text, 3),
+              (llvm::Twine("the format tag '") + text + "' " + cause).str());
   EXPECT_EQ(read("abx", 13),
             "the format tag 'abx' needs a shape of 1 to 12 dimensions, not 13");
 }

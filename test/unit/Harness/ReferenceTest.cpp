@@ -2,6 +2,8 @@
 
 #include "TestProgram.h"
 #include "ingot/Harness/ProgramWriter.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace ingot;
 using namespace ingot::harness;

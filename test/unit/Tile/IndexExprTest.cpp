@@ -1,6 +1,7 @@
 //===- IndexExprTest.cpp - Tests of the index simplifier ------------------===//
 
 #include "ingot/Dialect/Tile/Analysis/IndexExpr.h"
+#include "llvm/Support/MathExtras.h"
 #include "gtest/gtest.h"
 #include <random>
 
@@ -33,6 +34,7 @@ struct Sample {
 } // namespace
 
 TEST(IndexExpr, RandomExpressionsKeepTheirValueAndRange) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): failures must repeat.
   std::mt19937 random(1);
   auto draw = [&](int64_t least, int64_t greatest) {
     return least + int64_t(random() % (greatest - least + 1));

@@ -2,6 +2,7 @@
 
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Package/BatchNormShape.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace ingot;

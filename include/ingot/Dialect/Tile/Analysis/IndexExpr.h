@@ -12,6 +12,7 @@
 #define INGOT_DIALECT_TILE_ANALYSIS_INDEXEXPR_H
 
 #include "mlir/IR/AffineExpr.h"
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/SmallVector.h"
 #include <deque>
