@@ -5,6 +5,7 @@
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Tile/IR/TileOps.h"
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;

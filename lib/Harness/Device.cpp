@@ -3,6 +3,7 @@
 #include "ingot/Harness/Device.h"
 
 #include "ingot/Harness/Errors.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/WithColor.h"

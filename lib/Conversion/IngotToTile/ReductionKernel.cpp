@@ -203,13 +203,10 @@ void ReductionKernel::plan() {
   int64_t steps =
       llvm::divideCeil(count(summed), frame.tileShape[Terms] * neighbours);
   bool loadsScalars = across * frame.tileShape[Terms] == threads;
-  unroll =
-      std::min<int64_t>(!jammed.empty() ? 1
-                        : loadsScalars || resident == 2 ||
-                                (resident == 1 && reduction.maps.size() == 1)
-                            ? 8
-                            : 4,
-                        steps);
+  unroll = std::min<int64_t>(!jammed.empty()                 ? 1
+                             : loadsScalars || resident == 2 ? 8
+                                                             : 4,
+                             steps);
 
   // Split the terms to fill the chip, if that is worth a second kernel.
   constexpr int64_t minIterationsToSplit = 4;

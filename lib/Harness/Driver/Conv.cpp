@@ -80,11 +80,15 @@ static llvm::Error transpose(const FlagValues &flags, const Tensor &x,
   // MIOpen gives one output even if the padding leaves none.
   Tensor y = ProgramWriter::describeOutput(x, options);
   for (auto [window, size] :
-       llvm::zip(options.windows, llvm::drop_begin(y.extents, 2)))
-    if (size < 1 && (window.padAfter -= 1 - size) < 0)
+       llvm::zip(options.windows, llvm::drop_begin(y.extents, 2))) {
+    if (size >= 1)
+      continue;
+    window.padAfter -= 1 - size;
+    if (window.padAfter < 0)
       return badInput("a padding of {0} removes the whole output of the "
                       "transposed convolution",
                       window.padBefore);
+  }
   return llvm::Error::success();
 }
 

@@ -28,7 +28,7 @@ struct Groups {
 
   /// Returns a formula like the tensor, of `element(index, group)`.
   template <typename Element>
-  BoundedTensor forEachElement(int64_t cost, Element element) const {
+  BoundedTensor forEachElement(int64_t cost, const Element &element) const {
     return {shape, cost, [find = find, element](int64_t index) {
               return element(index, find(index));
             }};

@@ -12,6 +12,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <cfloat>
 #include <numbers>
 
 namespace ingot {
@@ -64,7 +65,9 @@ static Real exp(Real x) {
   x = minimum(maximum(x, -105.0), 90.0);
   Real power = x * log2e;
   Real lost = fma(power, -lowPart(ln2), fma(power, -ln2, x));
-  return exp2(power) * (lost + 1.0);
+  Real estimate = exp2(power);
+  // The bound keeps an overflow infinite, whatever the sign of the correction.
+  return fma(minimum(estimate, FLT_MAX), lost, estimate);
 }
 
 static Real expm1(Real x) {

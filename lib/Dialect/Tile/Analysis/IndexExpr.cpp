@@ -152,8 +152,9 @@ IndexExpr &IndexExpr::operator+=(const IndexExpr &rhs) {
     auto *place = llvm::partition_point(
         terms, [&](Term other) { return other.atom->id < term.atom->id; });
     if (place == terms.end() || place->atom != term.atom)
-      terms.insert(place, term);
-    else if ((place->coefficient += term.coefficient) == 0)
+      place = terms.insert(place, {term.atom, 0});
+    place->coefficient += term.coefficient;
+    if (place->coefficient == 0)
       terms.erase(place);
   }
   return *this;
