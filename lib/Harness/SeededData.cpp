@@ -109,7 +109,8 @@ static Role getRole(OpOperand &use) {
               [](Operation *) { return Roles{Signal, Gradient}; })
           .Case<PreluOp, PreluGradOp>(
               [](Operation *) { return Roles{Signal, Other, Gradient}; })
-          .Case<BiasGradOp, ReorderOp>([](Operation *) { return Roles{Gradient}; })
+          .Case<BiasGradOp, ReorderOp>(
+              [](Operation *) { return Roles{Gradient}; })
           .Case([](MultiplyOp) { return Roles{Factor, Factor}; })
           .Default(Roles());
   unsigned index = use.getOperandNumber();

@@ -75,7 +75,7 @@ struct Chip {
   int64_t workgroupSharedBytes, unitSharedBytes;
   /// What the driver keeps of that for each resident workgroup.
   int64_t reservedSharedBytes = 0;
-  
+
   /// What one compute unit gets in a cycle from the last cache and from memory.
   double cacheBytesPerCycle, memoryBytesPerCycle;
 

@@ -60,7 +60,6 @@ public:
   virtual void copyAsync(const GlobalAddress &source, mlir::Value waveTarget,
                          mlir::Value laneTarget, int64_t bytes) = 0;
 
-  
   virtual void commitCopies() {}
   virtual void awaitCopies(int64_t pendingGroups, int64_t copiesPerGroup) = 0;
 

@@ -25,14 +25,18 @@ struct Frame {
   /// The tiles computed so far, by tensor and by its coordinates.
   llvm::DenseMap<std::pair<mlir::Value, mlir::AffineMap>, mlir::Value> tiles{0};
 
-  mlir::Value recall(mlir::Value tensor, mlir::AffineMap map) const { return tiles.lookup({tensor, getKey(map)}); }
-  mlir::Value remember(mlir::Value tensor, mlir::AffineMap map, mlir::Value tile) {
+  mlir::Value recall(mlir::Value tensor, mlir::AffineMap map) const {
+    return tiles.lookup({tensor, getKey(map)});
+  }
+  mlir::Value remember(mlir::Value tensor, mlir::AffineMap map,
+                       mlir::Value tile) {
     return tiles[{tensor, getKey(map)}] = tile;
   }
 
   /// Maps that were made before and after a symbol was added are the same.
   static mlir::AffineMap getKey(mlir::AffineMap map) {
-    return mlir::AffineMap::get(map.getNumDims(), UINT16_MAX, map.getResults(), map.getContext());
+    return mlir::AffineMap::get(map.getNumDims(), UINT16_MAX, map.getResults(),
+                                map.getContext());
   }
 };
 
@@ -44,9 +48,10 @@ class KernelBuilder : public mlir::ImplicitLocOpBuilder {
 public:
   /// Adds an empty kernel to `module` and starts inserting into it.
   KernelBuilder(FusedOp region, llvm::StringRef name,
-                mlir::gpu::GPUModuleOp module, const Chip &chip, llvm::function_ref<void(FusedOp)> onReplace);
+                mlir::gpu::GPUModuleOp module, const Chip &chip,
+                llvm::function_ref<void(FusedOp)> onReplace);
 
- mlir::gpu::GPUFuncOp getKernel() const { return kernel; }
+  mlir::gpu::GPUFuncOp getKernel() const { return kernel; }
   const Chip &getChip() const { return chip; }
 
   /// Returns the values that the region yields, and the region's results.
@@ -77,7 +82,6 @@ public:
   /// kernel stores the region's outputs, it replaces the region, and calls
   /// `onReplace` first.
   llvm::SmallVector<mlir::Value> launch();
-  
 
   //===--------------------------------------------------------------------===//
   // Indices
@@ -99,9 +103,10 @@ public:
   int64_t getTypicalSize(mlir::AffineExpr size) const;
 
   /// Launches a workgroup of `waves` for each point of a grid with the given
-  /// extents, the last fastest. Returns the workgroup's coordinates. A thread may
-  /// use as many registers as leave room for `resident` workgroups.
-  Coordinates distribute(llvm::ArrayRef<mlir::AffineExpr> extents, int64_t waves,
+  /// extents, the last fastest. Returns the workgroup's coordinates. A thread
+  /// may use as many registers as leave room for `resident` workgroups.
+  Coordinates distribute(llvm::ArrayRef<mlir::AffineExpr> extents,
+                         int64_t waves,
                          std::optional<int64_t> resident = std::nullopt);
 
   /// Builds a loop from `begin` to `end`. `buildBody` gets the counter and the
@@ -183,9 +188,9 @@ private:
 
   FusedOp region;
   const Chip &chip;
- llvm::function_ref<void(FusedOp)> onReplace;
- /// The regions whose results are the first ones of the kernel.
- llvm::SmallVector<FusedOp> storedRegions;
+  llvm::function_ref<void(FusedOp)> onReplace;
+  /// The regions whose results are the first ones of the kernel.
+  llvm::SmallVector<FusedOp> storedRegions;
   mlir::gpu::GPUFuncOp kernel;
   llvm::SetVector<mlir::Value> inputs;
   llvm::SmallVector<mlir::Type> resultTypes;

@@ -35,9 +35,10 @@ private:
   mlir::LogicalResult lowerLoop(mlir::scf::ForOp op);
   mlir::LogicalResult lowerBranch(mlir::scf::IfOp op);
   void lowerMap(tile::MapOp op);
- void lowerComparison(mlir::arith::CmpIOp op);
+  void lowerComparison(mlir::arith::CmpIOp op);
   void defineIndex(mlir::Value index);
-  Registers flatten(mlir::ValueRange values, llvm::SmallVector<int64_t> &widths);
+  Registers flatten(mlir::ValueRange values,
+                    llvm::SmallVector<int64_t> &widths);
   void unflatten(mlir::ValueRange values, mlir::ValueRange flat);
   mlir::Value pack(llvm::ArrayRef<mlir::Value> scalars);
   Registers unpack(mlir::Value scalarOrVector);

@@ -283,19 +283,20 @@ Expected<ExitStatus> replayLog(StringRef path, ArrayRef<std::string> overrides,
     }
   };
   plan.destination.run(plan.jobs, options.seed,
-          [&](size_t index, const Outcome &outcome) {
-            announce(plan.commands[index]);
-            printOutcome(plan.tasks[index], outcome);
-            record(plan.commands[index] + " (" + plan.tasks[index].verdictName + ")", outcome.status);
-          });
+                       [&](size_t index, const Outcome &outcome) {
+                         announce(plan.commands[index]);
+                         printOutcome(plan.tasks[index], outcome);
+                         record(plan.commands[index] + " (" +
+                                    plan.tasks[index].verdictName + ")",
+                                outcome.status);
+                       });
   DriverOptions chosen = options;
   if (const Device *device = plan.destination.getDevice())
     chosen.device = device->getInfo().id;
   for (const LoggedCommand &command : reorders) {
     std::string text = llvm::join(command.words, " ");
     announce(text);
-    record(text,
-           replayReorder(path, command, chosen));
+    record(text, replayReorder(path, command, chosen));
   }
   outs() << failures
          << formatv("Summary {0}: {1} passed, {2} failed, {3} refused, {4} "

@@ -217,8 +217,8 @@ static llvm::Error checkSizes(ReorderOp op, ArrayRef<BoundedTensor> operands,
   return llvm::Error::success();
 }
 
-llvm::Expected<Tensors>
-evaluateReorder(ReorderOp op, ArrayRef<BoundedTensor> operands) {
+llvm::Expected<Tensors> evaluateReorder(ReorderOp op,
+                                        ArrayRef<BoundedTensor> operands) {
   Shape shape(op.getShape());
   FormatTag from = op.getSourceTag();
   for (auto [dim, size] : llvm::zip(from.getOrder(), operands[0].getShape()))

@@ -10,8 +10,8 @@ namespace ingot::harness {
 
 /// Returns the op's results. The op fixes every rounding, so exact operands
 /// give exact results, and `value` has the very bits that a device must give.
-llvm::Expected<Tensors>
-evaluateReorder(ReorderOp op, ArrayRef<BoundedTensor> operands);
+llvm::Expected<Tensors> evaluateReorder(ReorderOp op,
+                                        ArrayRef<BoundedTensor> operands);
 
 /// Makes the data of an argument that a reorder reads, unless what follows the
 /// reorder should choose it.

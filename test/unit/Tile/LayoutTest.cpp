@@ -77,9 +77,8 @@ TEST(Layout, SwizzleIsAPermutationThatSpreadsAColumnOverTheBanks) {
   for (int64_t columns : {16, 32, 96, 128}) {
     auto type = SharedType::get(&context, {16, columns}, half, nullptr);
     Digits rows = {{0, 4, 4}, {0, 4, 1}};
-    type =
-        SharedType::get(&context, type.getShape(), half,
-                        getOperandSwizzle(type, rows));
+    type = SharedType::get(&context, type.getShape(), half,
+                           getOperandSwizzle(type, rows));
     for (int64_t offset : llvm::seq(type.getNumElements())) {
       auto point = getSwizzledCoordinates(type, offset);
       EXPECT_EQ(

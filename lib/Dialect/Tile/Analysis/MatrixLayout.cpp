@@ -118,12 +118,18 @@ static int64_t getPanel(SharedType type, int64_t length) {
   return std::gcd(length, lineBytes / getElementBytes(type));
 }
 
-SwizzleAttr ingot::tile::getOperandSwizzle(SharedType type, ArrayRef<Digit> rows) {
-  return SwizzleAttr::get(type.getContext(), rows, getPanel(type, type.getShape().back()), /*transposed=*/false);
+SwizzleAttr ingot::tile::getOperandSwizzle(SharedType type,
+                                           ArrayRef<Digit> rows) {
+  return SwizzleAttr::get(type.getContext(), rows,
+                          getPanel(type, type.getShape().back()),
+                          /*transposed=*/false);
 }
 
-SwizzleAttr ingot::tile::getTransposedSwizzle(SharedType type, int64_t rowsRead) {
-  return SwizzleAttr::get(type.getContext(), Digit{0, type.getShape().back(), 1}, getPanel(type, rowsRead), /*transposed=*/true);
+SwizzleAttr ingot::tile::getTransposedSwizzle(SharedType type,
+                                              int64_t rowsRead) {
+  return SwizzleAttr::get(type.getContext(),
+                          Digit{0, type.getShape().back(), 1},
+                          getPanel(type, rowsRead), /*transposed=*/true);
 }
 
 std::optional<unsigned> ingot::tile::findAsyncCopyDim(const Access &operand,

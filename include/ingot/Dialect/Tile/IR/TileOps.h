@@ -27,7 +27,8 @@ namespace ingot::tile {
 /// The widest access that one thread makes, and the unit of swizzling.
 constexpr int64_t chunkBytes = 16;
 
-/// One cache line, one pass over the banks of shared memory, and the widest panel.
+/// One cache line, one pass over the banks of shared memory, and the widest
+/// panel.
 constexpr int64_t lineBytes = 128;
 
 /// A swizzled array starts at a multiple of this, where its pattern repeats.
