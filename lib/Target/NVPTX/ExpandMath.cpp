@@ -63,11 +63,28 @@ static Real reciprocal(Real x) {
 
 static Real exp(Real x) {
   x = minimum(maximum(x, -105.0), 90.0);
-  Real power = x * log2e;
-  Real lost = fma(power, -lowPart(ln2), fma(power, -ln2, x));
-  Real estimate = exp2(power);
-  // The bound keeps an overflow infinite, whatever the sign of the correction.
-  return fma(minimum(estimate, FLT_MAX), lost, estimate);
+  // Adding this rounds to an integer, and leaves it in the low bits.
+  constexpr float rounder = 0x1.8p23;
+  Real rounded = x * log2e + rounder;
+  Real fraction =
+      fma(x, lowPart(log2e), fma(x, log2e, (rounded - rounder) * -1.0));
+
+  // Two factors reach the powers of two that are denormal or overflow.
+  ImplicitLocOpBuilder &b = x.getBuilder();
+  auto integer = [&](int32_t value) -> Value {
+    return arith::ConstantIntOp::create(b, value, 32);
+  };
+  auto powerOfTwo = [&](Value exponent) {
+    Value biased = arith::AddIOp::create(b, exponent, integer(127));
+    Value bits = arith::ShLIOp::create(b, biased, integer(23));
+    return Real(b, arith::BitcastOp::create(b, b.getF32Type(), bits));
+  };
+  Value bits = arith::BitcastOp::create(b, b.getI32Type(), rounded.getValue());
+  Value whole =
+      arith::SubIOp::create(b, bits, integer(llvm::bit_cast<int32_t>(rounder)));
+  Value half = arith::ShRSIOp::create(b, whole, integer(1));
+  Real scaled = exp2(fraction) * powerOfTwo(half);
+  return scaled * powerOfTwo(arith::SubIOp::create(b, whole, half));
 }
 
 static Real expm1(Real x) {
@@ -120,8 +137,10 @@ static Real scaledLog(Real x, double scale) {
   Real tail =
       polynomial(f, {0.0874053761, -0.143098682, 0.149167627, -0.165700302,
                      0.199621573, -0.250017852, 0.333339483, -0.499999911});
-  return extendLogarithm(
-      fma(exponent, ln2 * scale, fma(tail * f, f, f) * scale), x);
+  // The leading term is added last, so that only the small ones are rounded
+  // twice.
+  Real scaled = fma(f, scale, f * fma(tail * f, scale, lowPart(scale)));
+  return extendLogarithm(fma(exponent, ln2 * scale, scaled), x);
 }
 
 static Real log(Real x) { return scaledLog(x, 1); }
