@@ -66,6 +66,7 @@ static CompiledKernel readKernel(gpu::GPUModuleOp module) {
   compiled.kernel.name = kernel.getName().str();
   compiled.kernel.block.assign(info->block.begin(), info->block.end());
   compiled.kernel.dynamicSharedBytes = info->dynamicSharedBytes;
+  compiled.kernel.clusterSize = info->clusterSize;
   compiled.kernel.overlapsPrevious = info->overlapsPrevious;
   compiled.module.code = llvm::arrayRefFromStringRef(getCode(module)).vec();
   return compiled;

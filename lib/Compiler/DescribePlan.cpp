@@ -85,8 +85,11 @@ void FunctionPrinter::print(StringRef label, ArrayRef<LaunchT> launches) const {
         os << StringRef(EnumNameOperandKind(operand.kind)).lower() << " "
            << operand.index;
     });
-    os << ") grid ";
+    bool isPhased = !launch.phases.empty();
+    os << (isPhased ? ", first, last) grid " : ") grid ");
     print(launch.grid);
+    if (isPhased)
+      os << " phases " << format(launch.phases);
     if (!launch.dependencies.empty())
       interleaveComma(launch.dependencies, os << " after ");
     os << "\n";
@@ -111,6 +114,8 @@ static void printKernel(raw_ostream &os, mlir::FunctionOpInterface kernel) {
   os << "kernel " << kernel.getName() << "\n  block: [";
   interleaveComma(info->block, os);
   os << "]\n  dynamic_shared_bytes: " << info->dynamicSharedBytes << "\n";
+  if (info->clusterSize > 1)
+    os << "  cluster_size: " << info->clusterSize << "\n";
   for (mlir::NamedAttribute count :
        kernel->getAttrOfType<mlir::DictionaryAttr>(resourcesAttrName))
     os << "  " << count.getName().strref() << ": "

@@ -184,11 +184,12 @@ LogicalResult FunctionPlanner::checkKernel(tile::LaunchOp launch,
     return launch.emitOpError()
            << "names " << launch.getKernel() << ", which is not a kernel";
   size_t tensors = launch->getNumOperands() + launch->getNumResults();
-  if (kernel.getNumArguments() != tensors + leastSizes.size())
+  size_t phaseBounds = launch.getPhases() ? 2 : 0;
+  if (kernel.getNumArguments() != tensors + leastSizes.size() + phaseBounds)
     return launch.emitOpError()
            << "passes " << tensors << " buffers and " << leastSizes.size()
-           << " sizes to a kernel with " << kernel.getNumArguments()
-           << " arguments";
+           << " sizes" << (phaseBounds ? ", then first and last," : "")
+           << " to a kernel with " << kernel.getNumArguments() << " arguments";
   return success();
 }
 
@@ -197,6 +198,11 @@ LogicalResult FunctionPlanner::checkGrid(tile::LaunchOp launch) {
   AffineMap grid = launch.getGrid();
   if (grid.getNumSymbols() > leastSizes.size())
     return launch.emitOpError() << "has a grid with " << grid.getNumSymbols()
+                                << " symbols, but the function has "
+                                << leastSizes.size() << " sizes";
+  if (std::optional<AffineMap> phases = launch.getPhases();
+      phases && phases->getNumSymbols() > leastSizes.size())
+    return launch.emitOpError() << "has phases with " << phases->getNumSymbols()
                                 << " symbols, but the function has "
                                 << leastSizes.size() << " sizes";
   for (auto [axis, expr] : llvm::enumerate(grid.getResults())) {
@@ -244,7 +250,7 @@ LogicalResult FunctionPlanner::bindConstant(ConstantOp constant) {
 }
 
 /// A `prepare` launch that gives a result of the function, or follows from one,
-/// still has to run in every call.
+/// still has to run in every call. So does one that fills scratch.
 bool FunctionPlanner::runsOnce(tile::LaunchOp launch) {
   auto isFixed = [&](Value input) {
     auto [kind, index] = buffers.at(input);
@@ -252,9 +258,15 @@ bool FunctionPlanner::runsOnce(tile::LaunchOp launch) {
       return bool(function.getArgAttr(index, IngotDialect::immutableAttrName));
     return kind == OperandKind::Constant || kind == OperandKind::Prepared;
   };
+  auto isUpdated = [](OpOperand &use) {
+    auto user = dyn_cast<tile::LaunchOp>(use.getOwner());
+    return user &&
+           llvm::is_contained(user.getUpdates(), use.getOperandNumber());
+  };
   auto isReturned = [&](Value result) { return buffers.contains(result); };
   return launch.getPrepare() && llvm::all_of(launch.getInputs(), isFixed) &&
-         llvm::none_of(launch.getResults(), isReturned);
+         llvm::none_of(launch.getResults(), isReturned) &&
+         llvm::none_of(launch->getUses(), isUpdated);
 }
 
 LogicalResult FunctionPlanner::addLaunch(tile::LaunchOp launch) {
@@ -269,6 +281,8 @@ LogicalResult FunctionPlanner::addLaunch(tile::LaunchOp launch) {
   plans.kernels.insert(kernel);
   planned.kernel = llvm::find(plans.kernels, kernel) - plans.kernels.begin();
   planned.grid = toExprs(launch.getGrid().getResults());
+  if (std::optional<AffineMap> phases = launch.getPhases())
+    planned.phases = toTerms(phases->getResult(0));
   auto pass = [&](Buffer buffer) {
     planned.operands.push_back({{}, buffer.kind, buffer.index});
   };

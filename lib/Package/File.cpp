@@ -5,6 +5,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -49,6 +50,25 @@ void package::updateChecksum(std::span<uint8_t> file) {
   std::memcpy(&file[offsetof(Header, checksum)], &checksum, sizeof(checksum));
 }
 
+/// Version 2 added clusters and phases.
+static uint32_t getNeededVersion(const ManifestT &manifest) {
+  auto hasClusters = [](const KernelT &kernel) {
+    return kernel.clusterSize != 1;
+  };
+  auto hasPhases = [](const std::vector<LaunchT> &launches) {
+    return std::ranges::any_of(
+        launches, [](const LaunchT &launch) { return !launch.phases.empty(); });
+  };
+  for (const TargetT &target : manifest.targets) {
+    if (std::ranges::any_of(target.kernels, hasClusters))
+      return 2;
+    for (const PlanT &plan : target.plans)
+      if (hasPhases(plan.prepareLaunches) || hasPhases(plan.launches))
+        return 2;
+  }
+  return 1;
+}
+
 Status package::writePackage(Package package, std::vector<uint8_t> &file) {
   INGOT_TRY(validate(package));
   size_t codeBytes = 0;
@@ -70,7 +90,11 @@ Status package::writePackage(Package package, std::vector<uint8_t> &file) {
   flatbuffers::FlatBufferBuilder builder;
   builder.Finish(Manifest::Pack(builder, &package.manifest));
   size_t blobStart = alignBlob(sizeof(Header) + builder.GetSize());
-  Header header{{}, formatVersion, builder.GetSize(), blobStart + blobBytes, 0};
+  Header header{{},
+                getNeededVersion(package.manifest),
+                builder.GetSize(),
+                blobStart + blobBytes,
+                0};
   std::memcpy(header.magic, magic, sizeof(header.magic));
 
   file.assign(header.fileBytes, 0);

@@ -66,6 +66,9 @@ static Status validateKernel(const KernelT &kernel, const TargetT &target) {
     if (threads == 0 || threads > maxBlockThreads)
       return invalid("its block must have 1 to ", maxBlockThreads, " threads");
   }
+  if (kernel.clusterSize < 1 || kernel.clusterSize > maxClusterSize)
+    return invalid("its cluster must have 1 to ", maxClusterSize,
+                   " workgroups");
   return {};
 }
 
@@ -120,9 +123,13 @@ struct PlanValidator {
     INGOT_TRY(checkIndex("kernel", launch.kernel, target.kernels.size()));
     if (launch.grid.size() != 3)
       return invalid("its grid needs three dimensions");
-    if (launch.operands.size() > maxOperands)
-      return invalid("it has ", launch.operands.size(),
-                     " operands; the limit is ", maxOperands);
+    bool isPhased = !launch.phases.empty();
+    size_t operands = launch.operands.size() + (isPhased ? 2 : 0);
+    if (operands > maxOperands)
+      return invalid("it has ", operands, " operands; the limit is ",
+                     maxOperands);
+    if (isPhased)
+      INGOT_TRY(validateTerms(launch.phases).within("phases"));
     for (uint32_t dependency : launch.dependencies)
       INGOT_TRY(checkIndex("earlier launch", dependency, position));
     auto validateExpr = [&](const ExprT &expr) {

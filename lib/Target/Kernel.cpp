@@ -35,6 +35,7 @@ FailureOr<KernelInfo> ingot::getKernelInfo(FunctionOpInterface kernel) {
   KernelInfo info{{block[0], block[1], block[2]}};
   info.dynamicSharedBytes = getCount("tile.dynamic_shared_bytes");
   info.residentWorkgroups = getCount("tile.resident_workgroups");
+  info.clusterSize = std::max<int64_t>(1, getCount("tile.cluster_size"));
   info.overlapsPrevious = kernel->hasAttr("tile.overlaps_previous");
   return info;
 }

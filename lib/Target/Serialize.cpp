@@ -133,6 +133,11 @@ static LogicalResult recordResources(FunctionOpInterface kernel,
            << " bytes of shared memory, but a workgroup on " << chip.name
            << " has " << chip.workgroupSharedBytes;
 
+  if (info->clusterSize > 1 && chip.vendor != Vendor::NVIDIA)
+    return emitError(kernel.getLoc())
+           << "kernel '" << kernel.getName() << "' needs clusters, which "
+           << chip.name << " does not have";
+
   Builder builder(kernel.getContext());
   NamedAttrList counts;
   counts.set("shared_bytes", builder.getI64IntegerAttr(sharedBytes));

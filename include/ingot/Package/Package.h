@@ -13,8 +13,9 @@
 
 namespace ingot::package {
 
-/// The version that is written, and the newest that can be read.
-constexpr uint32_t formatVersion = 1;
+/// The newest version that can be read. A package is written with the oldest
+/// version that can express it.
+constexpr uint32_t formatVersion = 2;
 
 /// Kernels may assume this alignment of every buffer.
 constexpr int64_t bufferAlignment = 16;
@@ -27,6 +28,9 @@ constexpr size_t maxOperands = 512;
 
 /// The most threads of a workgroup, on every target.
 constexpr uint32_t maxBlockThreads = 1024;
+
+/// The most workgroups of a cluster.
+constexpr uint32_t maxClusterSize = 16;
 
 using Bytes = std::span<const uint8_t>;
 

@@ -21,6 +21,8 @@ struct KernelInfo {
   int64_t dynamicSharedBytes;
   /// How many workgroups should fit a compute unit, or 0 for no wish.
   int64_t residentWorkgroups;
+  /// Workgroups along x that form a cluster; 1 if there are no clusters.
+  int64_t clusterSize;
   bool overlapsPrevious;
 
   int32_t getThreads() const { return block[0] * block[1] * block[2]; }

@@ -119,7 +119,7 @@ SmallVector<Value> KernelBuilder::launch() {
                              SymbolRefAttr::get(kernel.getNameAttr())),
           operands,
           AffineMap::get(0, sizes.size(), {workgroups, one, one}, getContext()),
-          region.getPrepare())
+          region.getPrepare(), /*phases=*/nullptr)
           .getResults();
   for (FusedOp stored : storedRegions) {
     onReplace(stored);

@@ -86,9 +86,11 @@ LogicalResult KernelLowering::run() {
   kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
                   builder.getUnitAttr());
   kernel.setKnownBlockSizeAttr(builder.getDenseI32ArrayAttr({threads, 1, 1}));
-  TileDialect::ResidentWorkgroupsAttrHelper resident(context);
-  if (resident.isAttrPresent(source))
-    resident.setAttr(kernel, resident.getAttr(source));
+  for (StringRef name :
+       {TileDialect::ResidentWorkgroupsAttrHelper::getNameStr(),
+        TileDialect::ClusterSizeAttrHelper::getNameStr()})
+    if (Attribute count = source->getAttr(name))
+      kernel->setAttr(name, count);
 
   builder.setInsertionPointToStart(&kernel.front());
   for (auto [from, to] :

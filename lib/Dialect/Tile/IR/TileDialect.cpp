@@ -3,6 +3,7 @@
 #include "ingot/Dialect/Tile/IR/TileOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
@@ -218,15 +219,15 @@ void TileDialect::initialize() {
 
 LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
                                                     NamedAttribute attr) {
-  bool isCount = llvm::is_contained(
-      {getWavesAttrHelper().getName(), getStagesAttrHelper().getName(),
-       getResidentWorkgroupsAttrHelper().getName()},
-      attr.getName());
-  int64_t maxCount =
-      attr.getName() == getStagesAttrHelper().getName() ? 4096 : 32;
+  int64_t maxCount = llvm::StringSwitch<int64_t>(attr.getName())
+                         .Case(WavesAttrHelper::getNameStr(), 32)
+                         .Case(ResidentWorkgroupsAttrHelper::getNameStr(), 32)
+                         .Case(ClusterSizeAttrHelper::getNameStr(), 16)
+                         .Case(StagesAttrHelper::getNameStr(), 4096)
+                         .Default(0);
   auto value = dyn_cast<IntegerAttr>(attr.getValue());
-  if (isCount && (!value || !value.getType().isSignlessInteger() ||
-                  value.getInt() < 1 || value.getInt() > maxCount))
+  if (maxCount && (!value || !value.getType().isSignlessInteger() ||
+                   value.getInt() < 1 || value.getInt() > maxCount))
     return op->emitError() << attr.getName() << " must be from 1 to "
                            << maxCount;
   return success();

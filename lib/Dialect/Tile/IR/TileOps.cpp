@@ -90,6 +90,19 @@ static bool isStorageFor(Type stored, Type element) {
 LogicalResult LaunchOp::verify() {
   if (getGrid().getNumDims() != 0 || getGrid().getNumResults() != 3)
     return emitOpError("grid must map the size symbols to three counts");
+  if (std::optional<AffineMap> phases = getPhases();
+      phases && (phases->getNumDims() != 0 || phases->getNumResults() != 1))
+    return emitOpError("phases must map the size symbols to one count");
+  for (int64_t index : getUpdates()) {
+    if (index < 0 || index >= int64_t(getInputs().size()))
+      return emitOpError() << "updates input " << index << ", but has "
+                           << getInputs().size();
+    Value scratch = getInputs()[index];
+    if (!scratch.getDefiningOp<LaunchOp>() || !scratch.hasOneUse())
+      return emitOpError() << "updates input " << index
+                           << ", which must be a result of a launch and have "
+                              "no other use";
+  }
   return success();
 }
 

@@ -20,12 +20,14 @@ def Tile_Dialect : Dialect {
     threads.
 
     The kernel's arguments are a `!tile.view` for each input and result of its
-    launch, then an `index` for each size symbol of the host function.
+    launch, then an `index` for each size symbol of the host function, then
+    `first` and `last` if the launch has phases.
 
     | Attribute | On | Meaning |
     |---|---|---|
     | `tile.waves` | kernel | Waves in the workgroup. Required. |
     | `tile.resident_workgroups` | kernel | Workgroups whose registers should fit a compute unit together. |
+    | `tile.cluster_size` | kernel | Workgroups along x that form a cluster, up to 16. Only `sm_90a` has clusters. |
     | `tile.shared_bytes` | kernel | Shared memory in use, set by `tile-allocate-shared`. |
     | `tile.schedule` | kernel | The schedule that it was tiled with, for the reader. |
     | `tile.range` | size argument | Its least and greatest value. |
@@ -34,6 +36,7 @@ def Tile_Dialect : Dialect {
   let discardableAttrs = (ins
     "::mlir::IntegerAttr":$waves,
     "::mlir::IntegerAttr":$resident_workgroups,
+    "::mlir::IntegerAttr":$cluster_size,
     "::mlir::IntegerAttr":$shared_bytes,
     "::mlir::IntegerAttr":$stages);
   let useDefaultAttributePrinterParser = 1;

@@ -23,9 +23,22 @@ def Tile_LaunchOp : Tile_Op<"launch",
     %y = tile.launch @kernels::@conv(%x, %w) grid affine_map<() -> (49, 1, 1)>
         : (tensor<3136x64xf16>, tensor<64x64xf16>) -> tensor<3136x64xf16>
     ```
+
+    `phases` gives a count P from the size symbols. The kernel then takes two
+    more indices after the sizes, `first` and `last`, and runs the phases from
+    `first` up to but not including `last`. Its workgroups may wait for what
+    the others wrote in earlier phases. The runtime makes one cooperative launch
+    of all phases where it can, and otherwise P launches of one phase each.
+
+    `updates` lists the inputs that the kernel overwrites. Each is scratch: a
+    result of an earlier launch that has no other use. A result that nothing
+    uses is scratch too, and need not be written in full.
   }];
   let arguments = (ins SymbolRefAttr:$kernel, Variadic<AnyRankedTensor>:$inputs,
-                       AffineMapAttr:$grid, UnitAttr:$prepare);
+                       AffineMapAttr:$grid, UnitAttr:$prepare,
+                       OptionalAttr<AffineMapAttr>:$phases,
+                       DefaultValuedOptionalAttr<DenseI64ArrayAttr,
+                                                 "{}">:$updates);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let assemblyFormat = [{
     $kernel `(` $inputs `)` `grid` $grid attr-dict `:`
