@@ -9,6 +9,8 @@ add_ingot_library(IngotBackend
 
   LINK
   IngotChip
+  IngotTileDialect
+  IngotVendorLowering
 )
 
 add_subdirectory(AMDGPU)

@@ -1,10 +1,12 @@
 //===- Kernel.cpp - What a kernel's attributes say about its launch -------===//
 
 #include "ingot/Target/Kernel.h"
+#include "ingot/Dialect/Tile/IR/TileOps.h"
 #include "ingot/Target/Chip.h"
 
 using namespace mlir;
 using namespace ingot;
+using tile::TileDialect;
 
 SmallVector<FunctionOpInterface> ingot::getKernels(gpu::GPUModuleOp module) {
   return llvm::filter_to_vector(module.getOps<FunctionOpInterface>(),
@@ -28,14 +30,19 @@ FailureOr<KernelInfo> ingot::getKernelInfo(FunctionOpInterface kernel) {
                      << " threads in a workgroup";
   }
 
-  auto getCount = [&](StringRef name) {
-    auto attr = kernel->getAttrOfType<IntegerAttr>(name);
+  MLIRContext *context = kernel.getContext();
+  auto getCount = [&](auto helper) {
+    IntegerAttr attr = helper.getAttr(kernel);
     return attr ? attr.getValue().getLimitedValue(INT32_MAX) : 0;
   };
   KernelInfo info{{block[0], block[1], block[2]}};
-  info.dynamicSharedBytes = getCount("tile.dynamic_shared_bytes");
-  info.residentWorkgroups = getCount("tile.resident_workgroups");
-  info.clusterSize = std::max<int64_t>(1, getCount("tile.cluster_size"));
-  info.overlapsPrevious = kernel->hasAttr("tile.overlaps_previous");
+  info.dynamicSharedBytes =
+      getCount(TileDialect::DynamicSharedBytesAttrHelper(context));
+  info.residentWorkgroups =
+      getCount(TileDialect::ResidentWorkgroupsAttrHelper(context));
+  info.clusterSize = std::max<int64_t>(
+      1, getCount(TileDialect::ClusterSizeAttrHelper(context)));
+  info.overlapsPrevious =
+      TileDialect::OverlapsPreviousAttrHelper(context).isAttrPresent(kernel);
   return info;
 }

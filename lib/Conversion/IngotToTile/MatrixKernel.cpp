@@ -360,8 +360,8 @@ LogicalResult MatrixKernel::build() {
           chooseSchedule(traits, chip, op.getScheduleAttr()).moveInto(schedule))
     return emitError(op.getLoc()) << "the schedule does not fit " << chip.name
                                   << ": " << toString(std::move(error));
-  builder.getKernel()->setAttr("tile.schedule",
-                               schedule.toAttr(builder.getContext()));
+  tile::TileDialect::ScheduleAttrHelper(builder.getContext())
+      .setAttr(builder.getKernel(), schedule.toAttr(builder.getContext()));
   placeTile(traits);
 
   if (schedule.splitK > 1) {

@@ -8,6 +8,7 @@
 #include "ExpandMath.h"
 #include "Real.h"
 #include "ingot/Target/Passes.h"
+#include "ingot/Target/VendorLowering.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -71,18 +72,15 @@ static Real exp(Real x) {
 
   // Two factors reach the powers of two that are denormal or overflow.
   ImplicitLocOpBuilder &b = x.getBuilder();
-  auto integer = [&](int32_t value) -> Value {
-    return arith::ConstantIntOp::create(b, value, 32);
-  };
   auto powerOfTwo = [&](Value exponent) {
-    Value biased = arith::AddIOp::create(b, exponent, integer(127));
-    Value bits = arith::ShLIOp::create(b, biased, integer(23));
+    Value biased = arith::AddIOp::create(b, exponent, createInteger(b, 127));
+    Value bits = arith::ShLIOp::create(b, biased, createInteger(b, 23));
     return Real(b, arith::BitcastOp::create(b, b.getF32Type(), bits));
   };
   Value bits = arith::BitcastOp::create(b, b.getI32Type(), rounded.getValue());
-  Value whole =
-      arith::SubIOp::create(b, bits, integer(llvm::bit_cast<int32_t>(rounder)));
-  Value half = arith::ShRSIOp::create(b, whole, integer(1));
+  Value whole = arith::SubIOp::create(
+      b, bits, createInteger(b, llvm::bit_cast<int32_t>(rounder)));
+  Value half = arith::ShRSIOp::create(b, whole, createInteger(b, 1));
   Real scaled = exp2(fraction) * powerOfTwo(half);
   return scaled * powerOfTwo(arith::SubIOp::create(b, whole, half));
 }
@@ -104,16 +102,13 @@ struct Factors {
 
 static Factors factorize(Real x) {
   ImplicitLocOpBuilder &b = x.getBuilder();
-  auto integer = [&](int32_t value) -> Value {
-    return arith::ConstantIntOp::create(b, value, 32);
-  };
   constexpr int32_t mantissaBits = 23, sqrtHalfBits = 0x3f3504f3;
   Value isDenormal = x < 0x1p-126;
   Value bits = arith::BitcastOp::create(
       b, b.getI32Type(), x.unless(isDenormal, x * 0x1p23).getValue());
-  Value shift = integer(mantissaBits);
+  Value shift = createInteger(b, mantissaBits);
   Value exponent = arith::ShRSIOp::create(
-      b, arith::SubIOp::create(b, bits, integer(sqrtHalfBits)), shift);
+      b, arith::SubIOp::create(b, bits, createInteger(b, sqrtHalfBits)), shift);
   Value mantissa =
       arith::SubIOp::create(b, bits, arith::ShLIOp::create(b, exponent, shift));
   Real scaled(b, arith::SIToFPOp::create(b, b.getF32Type(), exponent));

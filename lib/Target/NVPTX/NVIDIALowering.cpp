@@ -1,5 +1,6 @@
 //===- NVIDIALowering.cpp - Hopper's matrix, copy and sync instructions ---===//
 
+#include "ingot/Dialect/Tile/IR/TileOps.h"
 #include "ingot/Target/VendorLowering.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -45,13 +46,14 @@ public:
 
   Value allocateShared(gpu::GPUFuncOp kernel, int64_t bytes) override {
     // Static shared memory ends at 48 KiB.
-    kernel->setAttr("tile.dynamic_shared_bytes",
-                    builder.getI64IntegerAttr(bytes));
+    tile::TileDialect::DynamicSharedBytesAttrHelper(builder.getContext())
+        .setAttr(kernel, builder.getI64IntegerAttr(bytes));
     return declareSharedArray(builder, kernel, 0);
   }
 
   void awaitEarlierKernels(gpu::GPUFuncOp kernel) override {
-    kernel->setAttr("tile.overlaps_previous", builder.getUnitAttr());
+    tile::TileDialect::OverlapsPreviousAttrHelper(builder.getContext())
+        .setAttr(kernel, builder.getUnitAttr());
     NVVM::GriddepcontrolOp::create(builder, NVVM::GridDepActionKind::wait);
     NVVM::GriddepcontrolOp::create(builder,
                                    NVVM::GridDepActionKind::launch_dependents);

@@ -1,6 +1,7 @@
 """Spatial batchnorm on ResNet-50's shapes, with f32 parameters."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -98,9 +99,28 @@ def expect_channels(values: Tensor, error: Tensor) -> Expected:
     return expect_rounded(torch.float32, values.flatten(), error.flatten())
 
 
-def make_forward_inputs(batch: Batch) -> list[Tensor]:
-    scale, bias, mean = (batch.make_signed() for _ in range(3))
-    return [batch.make_activations(), scale, bias, mean, batch.make_positive()]
+def make_forward_case(
+    batch: Batch,
+    mlir: str,
+    reference: Callable[..., list[Expected]],
+    eager: Callable[..., object],
+    compilable: Callable[..., object],
+) -> Case:
+    def make_inputs() -> list[Tensor]:
+        scale, bias, mean = (batch.make_signed() for _ in range(3))
+        return [batch.make_activations(), scale, bias, mean, batch.make_positive()]
+
+    return Case(
+        name=batch.name,
+        batch=BATCH,
+        flops=0,
+        least_bytes=2 * batch.bytes,
+        make_mlir=lambda _: mlir,
+        make_inputs=make_inputs,
+        reference=reference,
+        peers={"eager": eager},
+        compilable=compilable,
+    )
 
 
 def inference(batch: Batch) -> Case:
@@ -125,17 +145,7 @@ func.func @main(%x: !x, %scale: !c, %bias: !c, %mean: !c, %variance: !c) -> !x {
         y = functional.batch_norm(x, mean, variance, scale, bias, eps=EPSILON)
         return y.relu_()
 
-    return Case(
-        name=batch.name,
-        batch=BATCH,
-        flops=0,
-        least_bytes=2 * batch.bytes,
-        make_mlir=lambda _: mlir,
-        make_inputs=lambda: make_forward_inputs(batch),
-        reference=reference,
-        peers={"eager": peer},
-        compilable=peer,
-    )
+    return make_forward_case(batch, mlir, reference, peer, peer)
 
 
 def training(batch: Batch) -> Case:
@@ -186,17 +196,7 @@ func.func @main(%x: !x, %scale: !c, %bias: !c, %mean: !c, %variance: !c)
         )
         return y.relu(), mean, rho
 
-    return Case(
-        name=batch.name,
-        batch=BATCH,
-        flops=0,
-        least_bytes=2 * batch.bytes,
-        make_mlir=lambda _: mlir,
-        make_inputs=lambda: make_forward_inputs(batch),
-        reference=reference,
-        peers={"eager": eager},
-        compilable=compilable,
-    )
+    return make_forward_case(batch, mlir, reference, eager, compilable)
 
 
 def backward(batch: Batch) -> Case:

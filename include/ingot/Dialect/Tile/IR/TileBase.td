@@ -29,15 +29,26 @@ def Tile_Dialect : Dialect {
     | `tile.resident_workgroups` | kernel | Workgroups whose registers should fit a compute unit together. |
     | `tile.cluster_size` | kernel | Workgroups along x that form a cluster, up to 16. Only `sm_90a` has clusters. |
     | `tile.shared_bytes` | kernel | Shared memory in use, set by `tile-allocate-shared`. |
+    | `tile.dynamic_shared_bytes` | kernel | The part of it that the launch supplies, set by `convert-tile-to-gpu`. |
+    | `tile.overlaps_previous` | kernel | It waits for the kernel before it, so it may be started early. Set by `convert-tile-to-gpu`. |
     | `tile.schedule` | kernel | The schedule that it was tiled with, for the reader. |
     | `tile.range` | size argument | Its least and greatest value. |
     | `tile.stages` | `scf.for` | Asks `tile-pipeline` for this many buffers for each staged tile. |
+    | `tile.typical_sizes` | host function | The run-time sizes that its kernels are scheduled for. |
+    | `tile.variant_of` | host function | The function that it stands in for, while the product of the sizes is at most that of its typical ones. |
+    | `tile.tuned` | module | A schedule for each problem that was tuned. |
   }];
   let discardableAttrs = (ins
     "::mlir::IntegerAttr":$waves,
     "::mlir::IntegerAttr":$resident_workgroups,
     "::mlir::IntegerAttr":$cluster_size,
     "::mlir::IntegerAttr":$shared_bytes,
+    "::mlir::IntegerAttr":$dynamic_shared_bytes,
+    "::mlir::UnitAttr":$overlaps_previous,
+    "::mlir::Attribute":$schedule,
+    "::mlir::DenseI64ArrayAttr":$typical_sizes,
+    "::mlir::StringAttr":$variant_of,
+    "::mlir::DictionaryAttr":$tuned,
     "::mlir::IntegerAttr":$stages);
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
