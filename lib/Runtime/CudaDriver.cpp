@@ -11,9 +11,13 @@ namespace {
 constexpr int deviceMultiprocessorCount = 16;
 constexpr int deviceComputeCapabilityMajor = 75;
 constexpr int deviceComputeCapabilityMinor = 76;
+constexpr int deviceCooperativeLaunch = 95;
 constexpr int functionMaxDynamicSharedBytes = 8;
+constexpr int functionNonPortableClusterSizeAllowed = 14;
 constexpr int jitErrorLogBuffer = 5;
 constexpr int jitErrorLogBufferBytes = 6;
+constexpr int launchCooperative = 2;
+constexpr int launchClusterDimension = 4;
 constexpr int launchProgrammaticStreamSerialization = 6;
 
 struct LaunchAttribute {
@@ -31,6 +35,33 @@ struct LaunchConfig {
 };
 
 static_assert(sizeof(LaunchAttribute) == 72 && sizeof(LaunchConfig) == 56);
+
+constexpr uint32_t maxPortableClusterSize = 8;
+
+/// A configuration together with the attributes that it points to.
+struct Launch : LaunchConfig {
+  Launch(const package::KernelT &kernel, const Grid &grid, void *stream,
+         bool isCooperative, bool overlaps)
+      : LaunchConfig{{grid[0], grid[1], grid[2]},
+                     {kernel.block[0], kernel.block[1], kernel.block[2]},
+                     kernel.dynamicSharedBytes,
+                     stream,
+                     storage,
+                     0} {
+    if (kernel.clusterSize > 1)
+      storage[numAttributes++] = {launchClusterDimension,
+                                  {int(kernel.clusterSize), 1, 1}};
+    if (isCooperative)
+      storage[numAttributes++] = {launchCooperative, {1}};
+    // Such a kernel touches no memory before it has waited, so it may overlap
+    // whatever is before it in the stream, even the caller's own kernels.
+    if (overlaps)
+      storage[numAttributes++] = {launchProgrammaticStreamSerialization, {1}};
+  }
+  Launch(const Launch &) = delete;
+
+  LaunchAttribute storage[3];
+};
 
 class CudaDriver final : public Driver {
 public:
@@ -87,36 +118,124 @@ public:
     return status;
   }
 
-  Status loadKernel(void *module, const package::KernelT &kernel,
-                    void *&function) const override {
-    INGOT_TRY(getFunction(&function, module, kernel.name.c_str()));
-    if (kernel.dynamicSharedBytes == 0)
-      return {};
+  Status loadKernel(void *module, LoadedKernel &kernel) const override {
+    const package::KernelT &info = kernel.info;
+    INGOT_TRY(getFunction(&kernel.function, module, info.name.c_str()));
     // Without this a kernel may use only 48 KiB.
-    return setFunctionAttribute(function, functionMaxDynamicSharedBytes,
-                                kernel.dynamicSharedBytes);
+    if (info.dynamicSharedBytes > 0)
+      INGOT_TRY(setFunctionAttribute(kernel.function,
+                                     functionMaxDynamicSharedBytes,
+                                     info.dynamicSharedBytes));
+    kernel.overlaps = info.overlapsPrevious;
+    if (info.clusterSize == 1)
+      return {};
+
+    if (info.clusterSize > maxPortableClusterSize)
+      INGOT_TRY(setFunctionAttribute(kernel.function,
+                                     functionNonPortableClusterSizeAllowed, 1));
+    int resident = 0;
+    Status status = countResident(kernel, resident);
+    if (resident == 0)
+      return Status(IngotWrongTarget, "this device cannot host a cluster of ",
+                    info.clusterSize, " of its workgroups",
+                    status.failed() ? " (" + status.getMessage() + ")" : "",
+                    "; it may be a partition of a GPU");
+    kernel.overlaps &= accepts(kernel, info.clusterSize,
+                               /*isCooperative=*/false, /*overlaps=*/true);
+    return {};
+  }
+
+  Status measureCooperation(LoadedKernel &kernel) const override {
+    int isSupported = 0, resident = 0;
+    INGOT_TRY(
+        getAttribute(&isSupported, deviceCooperativeLaunch, attachedDevice));
+    if (!isSupported)
+      return {};
+    INGOT_TRY(countResident(kernel, resident));
+    // A process that shares the GPU may be allowed less than all of it.
+    while (resident > 0 && !accepts(kernel, resident, /*isCooperative=*/true,
+                                    /*overlaps=*/false))
+      resident -= kernel.info.clusterSize;
+    kernel.maxCooperativeGrid = resident;
+    kernel.overlapsIfCooperative =
+        resident > 0 && kernel.overlaps &&
+        accepts(kernel, resident, /*isCooperative=*/true, /*overlaps=*/true);
+    return {};
   }
 
   Grid getMaxGrid(const package::KernelT &kernel) const override {
     return {INT32_MAX, UINT16_MAX, UINT16_MAX};
   }
 
-  Status launch(void *function, const package::KernelT &kernel,
-                const Grid &grid, void **parameters,
+  Status launch(const LoadedKernel &kernel, const Grid &grid, void **parameters,
                 void *stream) const override {
-    // Such a kernel touches no memory before it has waited, so it may overlap
-    // whatever is before it in the stream, even the caller's own kernels.
-    LaunchAttribute overlap{launchProgrammaticStreamSerialization, {1}};
-    LaunchConfig config{{grid[0], grid[1], grid[2]},
-                        {kernel.block[0], kernel.block[1], kernel.block[2]},
-                        kernel.dynamicSharedBytes,
-                        stream,
-                        &overlap,
-                        kernel.overlapsPrevious ? 1u : 0u};
-    return launchKernel(&config, function, parameters, /*extra=*/nullptr);
+    Launch launch(kernel.info, grid, stream, /*isCooperative=*/false,
+                  kernel.overlaps);
+    return launchKernel(&launch, kernel.function, parameters,
+                        /*extra=*/nullptr);
+  }
+
+  bool launchCooperatively(const LoadedKernel &kernel, const Grid &grid,
+                           void **parameters, void *stream) const override {
+    auto attempt = [&](bool overlaps) {
+      Launch launch(kernel.info, grid, stream, /*isCooperative=*/true,
+                    overlaps);
+      return launchKernel.attempt(&launch, kernel.function, parameters,
+                                  /*extra=*/nullptr);
+    };
+    return (kernel.overlapsIfCooperative && attempt(/*overlaps=*/true)) ||
+           attempt(/*overlaps=*/false);
   }
 
 private:
+  /// Counts the workgroups of `kernel` that the device holds at once.
+  Status countResident(const LoadedKernel &kernel, int &count) const {
+    const package::KernelT &info = kernel.info;
+    int groups = 0, groupSize = info.clusterSize;
+    if (info.clusterSize > 1) {
+      Launch launch(info, {info.clusterSize, 1, 1}, /*stream=*/nullptr,
+                    /*isCooperative=*/false, /*overlaps=*/false);
+      INGOT_TRY(getClusterOccupancy(&groups, kernel.function, &launch));
+    } else {
+      INGOT_TRY(
+          getAttribute(&groups, deviceMultiprocessorCount, attachedDevice));
+      INGOT_TRY(getOccupancy(&groupSize, kernel.function,
+                             info.block[0] * info.block[1] * info.block[2],
+                             info.dynamicSharedBytes));
+    }
+    count = groups * groupSize;
+    return {};
+  }
+
+  /// Returns whether the driver takes such a launch, even into a graph. A
+  /// refusal could spoil the caller's capture, so it is provoked beforehand, in
+  /// a graph that never runs.
+  bool accepts(const LoadedKernel &kernel, uint32_t workgroups,
+               bool isCooperative, bool overlaps) const {
+    void *stream = nullptr, *graph = nullptr, *executable = nullptr;
+    if (!createStream.attempt(&stream, streamNonBlocking))
+      return false;
+    int64_t zero = 0;
+    std::vector<void *> parameters(package::maxOperands, &zero);
+    Launch launch(kernel.info, {workgroups, 1, 1}, stream, isCooperative,
+                  overlaps);
+    auto enqueue = [&] {
+      return launchKernel.attempt(&launch, kernel.function, parameters.data(),
+                                  /*extra=*/nullptr);
+    };
+    // Overlap needs a predecessor.
+    bool isEnqueued = beginCapture.attempt(stream, captureModeThreadLocal) &&
+                      enqueue() && enqueue();
+    bool isAccepted = endCapture.attempt(stream, &graph) && isEnqueued &&
+                      instantiateGraph.attempt(&executable, graph, 0);
+    if (isAccepted)
+      (void)destroyExecutableGraph(executable);
+    if (graph)
+      (void)destroyGraph(graph);
+    (void)destroyStream(stream);
+    return isAccepted;
+  }
+
   Status getCurrent(Context &context) const override {
     return getContext(&context);
   }
@@ -144,6 +263,8 @@ private:
   Entry<void **, const void *, unsigned, int *, void **> loadModuleData{
       this, "cuModuleLoadDataEx"};
   Entry<void *, int, int> setFunctionAttribute{this, "cuFuncSetAttribute"};
+  Entry<int *, void *, const LaunchConfig *> getClusterOccupancy{
+      this, "cuOccupancyMaxActiveClusters"};
   Entry<const LaunchConfig *, void *, void **, void **> launchKernel{
       this, "cuLaunchKernelEx"};
   int (*getErrorString)(int, const char **) =

@@ -29,8 +29,12 @@ std::string_view runtime::getBareChip(std::string_view name) {
   return name.substr(0, name.find(':'));
 }
 
+void *Driver::bindIfPresent(const char *name) const {
+  return dlsym(library, name);
+}
+
 void *Driver::bind(const char *name) {
-  void *function = dlsym(library, name);
+  void *function = bindIfPresent(name);
   if (!function)
     missingFunction = name;
   return function;

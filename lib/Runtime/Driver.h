@@ -26,6 +26,16 @@ struct DeviceProperties {
 
 using Grid = std::array<uint32_t, 3>;
 
+/// A kernel on a device, and what loading found out about launching it.
+struct LoadedKernel {
+  const package::KernelT &info;
+  void *function = nullptr;
+  /// The most workgroups of a cooperative launch; 0 if there can be none.
+  int64_t maxCooperativeGrid = 0;
+  /// Whether each kind of launch may start before its predecessor ends.
+  bool overlaps = false, overlapsIfCooperative = false;
+};
+
 /// A driver library, attached to at most one of its devices.
 class Driver {
 public:
@@ -41,6 +51,11 @@ public:
     Status operator()(Parameters... parameters) const {
       int error = function(parameters...);
       return error ? driver->makeFailure(name, error) : Status();
+    }
+
+    /// For a call that may well be refused: builds no message.
+    bool attempt(Parameters... parameters) const {
+      return function(parameters...) == 0;
     }
 
   private:
@@ -81,13 +96,17 @@ public:
 
   /// `code` must outlive the module.
   virtual Status loadModule(package::Bytes code, void *&module) const = 0;
-  virtual Status loadKernel(void *module, const package::KernelT &kernel,
-                            void *&function) const = 0;
+  virtual Status loadKernel(void *module, LoadedKernel &kernel) const = 0;
+  /// Fills in the fields about cooperative launches, if the device has them.
+  virtual Status measureCooperation(LoadedKernel &kernel) const = 0;
   /// The most workgroups of `kernel` that one launch can have on each axis.
   virtual Grid getMaxGrid(const package::KernelT &kernel) const = 0;
-  virtual Status launch(void *function, const package::KernelT &kernel,
-                        const Grid &grid, void **parameters,
-                        void *stream) const = 0;
+  virtual Status launch(const LoadedKernel &kernel, const Grid &grid,
+                        void **parameters, void *stream) const = 0;
+  /// Launches with all workgroups resident together. If the driver refuses,
+  /// returns false, and has enqueued nothing and left no error behind.
+  virtual bool launchCooperatively(const LoadedKernel &kernel, const Grid &grid,
+                                   void **parameters, void *stream) const = 0;
 
   /// Both vendors give these flags the same values.
   static constexpr unsigned streamNonBlocking = 1;
@@ -104,6 +123,8 @@ protected:
 
   /// Looks up a function, and notes it for `checkComplete` if it is missing.
   void *bind(const char *name);
+  /// Looks up a function that older libraries lack.
+  void *bindIfPresent(const char *name) const;
 
   Context attached = 0;
 
@@ -122,6 +143,9 @@ public:
   Entry<void **, void *, const char *> getFunction{
       this, "hipModuleGetFunction", "cuModuleGetFunction"};
   Entry<void *> unloadModule{this, "hipModuleUnload", "cuModuleUnload"};
+  Entry<int *, void *, int, size_t> getOccupancy{
+      this, "hipModuleOccupancyMaxActiveBlocksPerMultiprocessor",
+      "cuOccupancyMaxActiveBlocksPerMultiprocessor"};
 
   Entry<void **, size_t> allocate{this, "hipMalloc", "cuMemAlloc_v2"};
   Entry<void *> free{this, "hipFree", "cuMemFree_v2"};

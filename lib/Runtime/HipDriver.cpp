@@ -18,11 +18,14 @@ struct alignas(8) HipProperties {
   int multiProcessorCount;
   char unused1[56];
   char gcnArchName[256];
-  char unused2[140];
+  char unused2[4];
+  int cooperativeLaunch;
+  char unused3[132];
 };
 
 static_assert(offsetof(HipProperties, multiProcessorCount) == 336 &&
               offsetof(HipProperties, gcnArchName) == 396 &&
+              offsetof(HipProperties, cooperativeLaunch) == 656 &&
               sizeof(HipProperties) == 792);
 
 class HipDriver final : public Driver {
@@ -58,9 +61,24 @@ public:
     return loadModuleData(&module, code.data());
   }
 
-  Status loadKernel(void *module, const package::KernelT &kernel,
-                    void *&function) const override {
-    return getFunction(&function, module, kernel.name.c_str());
+  Status loadKernel(void *module, LoadedKernel &kernel) const override {
+    if (kernel.info.clusterSize > 1)
+      return Status(IngotWrongTarget, "AMD GPUs have no clusters");
+    return getFunction(&kernel.function, module, kernel.info.name.c_str());
+  }
+
+  Status measureCooperation(LoadedKernel &kernel) const override {
+    HipProperties hip{};
+    INGOT_TRY(getProperties(&hip, int(attached)));
+    if (!launchCooperativeKernel || !hip.cooperativeLaunch)
+      return {};
+    const std::vector<uint32_t> &block = kernel.info.block;
+    int occupancy = 0;
+    INGOT_TRY(getOccupancy(&occupancy, kernel.function,
+                           block[0] * block[1] * block[2],
+                           kernel.info.dynamicSharedBytes));
+    kernel.maxCooperativeGrid = int64_t(occupancy) * hip.multiProcessorCount;
+    return {};
   }
 
   Grid getMaxGrid(const package::KernelT &kernel) const override {
@@ -69,16 +87,39 @@ public:
             UINT16_MAX, UINT16_MAX};
   }
 
-  Status launch(void *function, const package::KernelT &kernel,
-                const Grid &grid, void **parameters,
+  Status launch(const LoadedKernel &kernel, const Grid &grid, void **parameters,
                 void *stream) const override {
-    return launchKernel(function, grid[0], grid[1], grid[2], kernel.block[0],
-                        kernel.block[1], kernel.block[2],
-                        kernel.dynamicSharedBytes, stream, parameters,
-                        /*extra=*/nullptr);
+    const std::vector<uint32_t> &block = kernel.info.block;
+    return launchKernel(kernel.function, grid[0], grid[1], grid[2], block[0],
+                        block[1], block[2], kernel.info.dynamicSharedBytes,
+                        stream, parameters, /*extra=*/nullptr);
+  }
+
+  bool launchCooperatively(const LoadedKernel &kernel, const Grid &grid,
+                           void **parameters, void *stream) const override {
+    if (!canCooperateOn(stream))
+      return false;
+    const std::vector<uint32_t> &block = kernel.info.block;
+    if (launchCooperativeKernel(
+            kernel.function, grid[0], grid[1], grid[2], block[0], block[1],
+            block[2], kernel.info.dynamicSharedBytes, stream, parameters) == 0)
+      return true;
+    // Otherwise the caller's next hipGetLastError would report the refusal.
+    (void)takeLastError.attempt();
+    return false;
   }
 
 private:
+  /// Before ROCm 7, a capture may miss a cooperative launch, or replay it as an
+  /// ordinary one.
+  bool canCooperateOn(void *stream) const {
+    constexpr int rocm7 = 70'000'000;
+    int version = 0, captureStatus = 0;
+    if (getRuntimeVersion.attempt(&version) && version >= rocm7)
+      return true;
+    return getCaptureStatus.attempt(stream, &captureStatus) && !captureStatus;
+  }
+
   Status getCurrent(Context &context) const override {
     int ordinal = 0;
     INGOT_TRY(getDevice(&ordinal));
@@ -101,6 +142,16 @@ private:
   Entry<void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
         unsigned, void *, void **, void **>
       launchKernel{this, "hipModuleLaunchKernel"};
+  using CooperativeLaunch = int (*)(void *, unsigned, unsigned, unsigned,
+                                    unsigned, unsigned, unsigned, unsigned,
+                                    void *, void **);
+  /// Since ROCm 5.5.
+  CooperativeLaunch launchCooperativeKernel =
+      reinterpret_cast<CooperativeLaunch>(
+          bindIfPresent("hipModuleLaunchCooperativeKernel"));
+  Entry<int *> getRuntimeVersion{this, "hipRuntimeGetVersion"};
+  Entry<void *, int *> getCaptureStatus{this, "hipStreamIsCapturing"};
+  Entry<> takeLastError{this, "hipGetLastError"};
   const char *(*getErrorString)(int) =
       reinterpret_cast<const char *(*)(int)>(bind("hipGetErrorString"));
 };

@@ -5,6 +5,8 @@
 #include "LoadedPackage.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <set>
 
 using namespace ingot;
 using namespace ingot::package;
@@ -26,6 +28,7 @@ struct IngotProgram {
 private:
   Status selectTarget();
   Status loadKernels();
+  Status measureCooperation();
   Status uploadConstants();
 
   Status evaluateGrid(const LaunchT &launch, const Bindings &bindings,
@@ -34,6 +37,9 @@ private:
                                          const PlanT &plan,
                                          const IngotCall &call,
                                          const Bindings &bindings) const;
+  Status launchPhases(const LoadedKernel &kernel, const Grid &grid,
+                      int64_t phases, std::span<void *> parameters,
+                      void *stream) const;
   Status visitLaunches(const PlanT &plan, const IngotCall &call, Phase phase,
                        bool dryRun) const;
 
@@ -43,7 +49,7 @@ private:
   const TargetT *target = nullptr;
   /// The driver's handles for the target's modules and kernels.
   std::vector<void *> modules;
-  std::vector<void *> kernels;
+  std::vector<LoadedKernel> kernels;
   /// A copy of the package's whole blob section.
   void *constants = nullptr;
 };
@@ -72,11 +78,32 @@ Status IngotProgram::loadKernels() {
     modules.push_back(handle);
   }
   for (const KernelT &kernel : target->kernels) {
-    void *handle = nullptr;
-    INGOT_TRY(driver.loadKernel(modules[kernel.moduleIndex], kernel, handle)
+    kernels.push_back({kernel});
+    INGOT_TRY(driver.loadKernel(modules[kernel.moduleIndex], kernels.back())
                   .within("cannot load kernel '", kernel.name, "'"));
-    kernels.push_back(handle);
   }
+  return {};
+}
+
+/// Finds out how large a cooperative grid each kernel with phases can have.
+Status IngotProgram::measureCooperation() {
+  const char *setting = std::getenv("INGOT_COOPERATIVE");
+  std::string_view choice = setting && *setting ? setting : "1";
+  if (choice == "0")
+    return {};
+  if (choice != "1")
+    return Status(IngotInvalidArgument, "INGOT_COOPERATIVE is '", choice,
+                  "'; expected 0 or 1");
+  std::set<uint32_t> phased;
+  for (const PlanT &plan : target->plans)
+    for (const auto *launches : {&plan.prepareLaunches, &plan.launches})
+      for (const LaunchT &launch : *launches)
+        if (!launch.phases.empty())
+          phased.insert(launch.kernel);
+  for (uint32_t index : phased)
+    INGOT_TRY(
+        driver.measureCooperation(kernels[index])
+            .within("cannot load kernel '", kernels[index].info.name, "'"));
   return {};
 }
 
@@ -97,6 +124,7 @@ Status IngotProgram::load() {
   INGOT_TRY(selectTarget());
   return driver.onDevice([&] {
     INGOT_TRY(loadKernels());
+    INGOT_TRY(measureCooperation());
     return uploadConstants().within("cannot upload the constants");
   });
 }
@@ -139,7 +167,8 @@ Status IngotProgram::evaluateGrid(const LaunchT &launch,
     if (*value < 0)
       return {};
   }
-  Grid limit = driver.getMaxGrid(target->kernels[launch.kernel]);
+  const KernelT &kernel = target->kernels[launch.kernel];
+  Grid limit = driver.getMaxGrid(kernel);
   for (size_t axis = 0; axis < grid.size(); ++axis) {
     std::optional<int64_t> count = evaluate(launch.grid[axis].terms, bindings);
     if (!count)
@@ -150,6 +179,10 @@ Status IngotProgram::evaluateGrid(const LaunchT &launch,
                     limit[axis]);
     grid[axis] = *count;
   }
+  if (grid[0] % kernel.clusterSize != 0)
+    return Status(IngotInvalidArgument, "these sizes need ", grid[0],
+                  " workgroups, which do not form clusters of ",
+                  kernel.clusterSize);
   return {};
 }
 
@@ -183,6 +216,26 @@ IngotProgram::evaluateOperand(const OperandT &operand, const PlanT &plan,
   __builtin_unreachable();
 }
 
+/// Fills in the last two of `parameters`. Workgroups wait only for earlier
+/// phases, so a launch of one phase needs no other workgroup to be resident.
+Status IngotProgram::launchPhases(const LoadedKernel &kernel, const Grid &grid,
+                                  int64_t phases, std::span<void *> parameters,
+                                  void *stream) const {
+  int64_t first = 0, last = phases;
+  parameters.end()[-2] = &first;
+  parameters.end()[-1] = &last;
+  if (phases <= 1)
+    return driver.launch(kernel, grid, parameters.data(), stream);
+  if (int64_t(grid[0]) * grid[1] * grid[2] <= kernel.maxCooperativeGrid &&
+      driver.launchCooperatively(kernel, grid, parameters.data(), stream))
+    return {};
+  for (; first < phases; ++first) {
+    last = first + 1;
+    INGOT_TRY(driver.launch(kernel, grid, parameters.data(), stream));
+  }
+  return {};
+}
+
 /// A plan lists its launches in an order that meets their dependencies, so one
 /// stream serves.
 Status IngotProgram::visitLaunches(const PlanT &plan, const IngotCall &call,
@@ -204,10 +257,17 @@ Status IngotProgram::visitLaunches(const PlanT &plan, const IngotCall &call,
       values[i] = *value;
       parameters[i] = &values[i];
     }
+    const LoadedKernel &kernel = kernels[launch.kernel];
+    if (launch.phases.empty())
+      return dryRun ? Status()
+                    : driver.launch(kernel, grid, parameters, call.stream);
+    std::optional<int64_t> phases = evaluate(launch.phases, bindings);
+    if (!phases || *phases < 0)
+      return makeOverflow();
     return dryRun ? Status()
-                  : driver.launch(kernels[launch.kernel],
-                                  target->kernels[launch.kernel], grid,
-                                  parameters, call.stream);
+                  : launchPhases(kernel, grid, *phases,
+                                 {parameters, launch.operands.size() + 2},
+                                 call.stream);
   };
   for (const LaunchT &launch :
        phase == Phase::Run ? plan.launches : plan.prepareLaunches)

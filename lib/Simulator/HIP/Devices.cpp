@@ -2,7 +2,6 @@
 
 #include "HIP/State.h"
 
-#include <hip/hip_version.h>
 #include <unistd.h>
 
 using namespace ingot::sim;
@@ -30,6 +29,7 @@ template <typename Body> static hipError_t query(int device, Body body) {
     llvm::copy(maxGridSize, properties.maxGridSize);
     properties.clockRate = chip.megahertz * 1000;
     properties.multiProcessorCount = chip.computeUnits;
+    properties.cooperativeLaunch = state.hasCooperativeLaunch;
     return body(properties);
   });
 }
@@ -40,7 +40,9 @@ hipError_t hipInit(unsigned flags) {
 }
 
 hipError_t hipRuntimeGetVersion(int *runtimeVersion) {
-  return call([&](State &) { return answer(runtimeVersion, HIP_VERSION); });
+  return call([&](State &state) {
+    return answer(runtimeVersion, state.hipVersion * 10'000'000);
+  });
 }
 
 hipError_t hipDriverGetVersion(int *driverVersion) {

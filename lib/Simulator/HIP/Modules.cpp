@@ -134,12 +134,24 @@ static Status execute(const Launch &launch) {
   return {};
 }
 
-hipError_t hipModuleLaunchKernel(hipFunction_t f, unsigned gridDimX,
-                                 unsigned gridDimY, unsigned gridDimZ,
-                                 unsigned blockDimX, unsigned blockDimY,
-                                 unsigned blockDimZ, unsigned sharedMemBytes,
-                                 hipStream_t stream, void **kernelParams,
-                                 void **extra) {
+static Status checkCooperative(const State &state, const Launch &launch) {
+  auto refuse = [&](hipError_t code, const Twine &reason) {
+    return Status(code, "cannot launch kernel '" + launch.program.kernel.name +
+                            "' cooperatively: " + reason);
+  };
+  if (!state.hasCooperativeLaunch)
+    return refuse(hipErrorLaunchFailure, "the device does not support it");
+  if (launch.getNumWorkgroups() > launch.getCapacity())
+    return refuse(hipErrorCooperativeLaunchTooLarge,
+                  formatv("it has {0} workgroups, and the chip holds {1}",
+                          launch.getNumWorkgroups(), launch.getCapacity()));
+  return {};
+}
+
+static hipError_t launchKernel(hipFunction_t f, Dim3 grid, Dim3 workgroup,
+                               unsigned ldsBytes, bool isCooperative,
+                               hipStream_t stream, void **pointers,
+                               void **extra) {
   return call([&](State &state) -> Status {
     std::shared_ptr<Function> function = state.functions.find(f);
     if (!function)
@@ -151,22 +163,64 @@ hipError_t hipModuleLaunchKernel(hipFunction_t f, unsigned gridDimX,
       return {hipErrorInvalidDevice,
               "cannot launch kernel '" + kernel.name +
                   "': its module and the stream must be of the current device"};
-    Launch launch{function->program,
-                  {gridDimX, gridDimY, gridDimZ},
-                  {blockDimX, blockDimY, blockDimZ},
-                  sharedMemBytes};
+    Launch launch{function->program, grid, workgroup, ldsBytes, isCooperative};
     if (Error error = launch.checkLimits())
       return {hipErrorInvalidConfiguration, toString(std::move(error))};
     if (Status status =
-            gatherArguments(kernel, kernelParams, extra, launch.arguments);
+            isCooperative ? checkCooperative(state, launch) : Status();
         status.failed())
       return status;
+    if (Status status =
+            gatherArguments(kernel, pointers, extra, launch.arguments);
+        status.failed())
+      return status;
+    // Older libraries run a cooperative launch instead of capturing it.
+    bool escapesCapture = isCooperative && state.hipVersion < 7 && queue &&
+                          !queue->point.capture.expired();
     return state.enqueue(
-        stream, [launch, loaded = std::weak_ptr(function)]() -> Status {
+        escapesCapture ? nullptr : stream,
+        [launch, loaded = std::weak_ptr(function)]() -> Status {
           if (loaded.expired())
             return {hipErrorInvalidHandle,
                     "the graph launches a kernel whose module was unloaded"};
           return execute(launch);
         });
+  });
+}
+
+hipError_t hipModuleLaunchKernel(hipFunction_t f, unsigned gridDimX,
+                                 unsigned gridDimY, unsigned gridDimZ,
+                                 unsigned blockDimX, unsigned blockDimY,
+                                 unsigned blockDimZ, unsigned sharedMemBytes,
+                                 hipStream_t stream, void **kernelParams,
+                                 void **extra) {
+  return launchKernel(f, {gridDimX, gridDimY, gridDimZ},
+                      {blockDimX, blockDimY, blockDimZ}, sharedMemBytes,
+                      /*isCooperative=*/false, stream, kernelParams, extra);
+}
+
+hipError_t hipModuleLaunchCooperativeKernel(
+    hipFunction_t f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
+    unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
+    unsigned sharedMemBytes, hipStream_t stream, void **kernelParams) {
+  return launchKernel(f, {gridDimX, gridDimY, gridDimZ},
+                      {blockDimX, blockDimY, blockDimZ}, sharedMemBytes,
+                      /*isCooperative=*/true, stream, kernelParams,
+                      /*extra=*/nullptr);
+}
+
+hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
+    int *numBlocks, hipFunction_t f, int blockSize, size_t dynSharedMemPerBlk) {
+  return call([&](State &state) -> Status {
+    std::shared_ptr<Function> function = state.functions.find(f);
+    if (!function)
+      return hipErrorInvalidHandle;
+    if (blockSize < 1)
+      return hipErrorInvalidValue;
+    Launch launch{function->program,
+                  {1, 1, 1},
+                  {uint32_t(blockSize), 1, 1},
+                  dynSharedMemPerBlk};
+    return answer(numBlocks, launch.getOccupancy());
   });
 }

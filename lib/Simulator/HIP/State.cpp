@@ -23,6 +23,8 @@ State::State() {
   options.sanitize = read("INGOT_SIM_SANITIZE", 0u);
   options.seed = read("INGOT_SIM_SEED", uint64_t(0));
   options.threads = read("INGOT_SIM_THREADS", uint16_t(0));
+  hasCooperativeLaunch = read("INGOT_SIM_COOPERATIVE", 1u);
+  hipVersion = read("INGOT_SIM_HIP_VERSION", uint8_t(7));
 
   SmallVector<StringRef> names;
   SplitString(getenv("INGOT_SIM_CHIPS"), names, ", ");
@@ -83,6 +85,7 @@ const char *hipGetErrorName(hipError_t error) {
     return #code
   switch (error) {
     NAME(hipSuccess);
+    NAME(hipErrorCooperativeLaunchTooLarge);
     NAME(hipErrorFileNotFound);
     NAME(hipErrorIllegalState);
     NAME(hipErrorInvalidConfiguration);

@@ -20,6 +20,11 @@
 // Whatever the library defines of this header is exported.
 #pragma GCC visibility push(default)
 #include <hip/hip_runtime_api.h>
+// Newer than the oldest headers that the library builds with.
+extern "C" hipError_t hipModuleLaunchCooperativeKernel(
+    hipFunction_t f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
+    unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
+    unsigned sharedMemBytes, hipStream_t stream, void **kernelParams);
 #pragma GCC visibility pop
 
 namespace ingot::sim {
@@ -123,6 +128,9 @@ struct State {
   /// What is wrong with the environment variables.
   Status configuration;
   RunOptions options;
+  bool hasCooperativeLaunch;
+  /// The major version of the HIP library that is imitated.
+  unsigned hipVersion;
 
   Memory memory;
   Registry<Module, hipModule_t> modules;

@@ -27,6 +27,10 @@ struct Launch {
   }
   /// Returns how many workgroups fit on a compute unit at once.
   unsigned getOccupancy() const;
+  /// Returns how many workgroups fit on the chip at once.
+  uint64_t getCapacity() const {
+    return uint64_t(getOccupancy()) * program.chip.computeUnits;
+  }
 
   /// Returns the argument segment with the hidden arguments filled in,
   /// followed at getPacketOffset by the HSA dispatch packet.
@@ -38,6 +42,8 @@ struct Launch {
   const Program &program;
   Dim3 grid, workgroup;
   uint64_t dynamicLdsBytes;
+  /// Whether the launch waits until all its workgroups can start together.
+  bool isCooperative = false;
   /// The start of the argument segment: the explicit arguments.
   std::vector<uint8_t> arguments;
 };
