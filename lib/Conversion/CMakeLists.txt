@@ -16,6 +16,8 @@ add_ingot_library(IngotConversion
   TileToGPU/IndexEmitter.cpp
   TileToGPU/KernelLowering.cpp
   TileToGPU/LowerContraction.cpp
+  TileToGPU/LowerDot.cpp
+  TileToGPU/LowerExchange.cpp
   TileToGPU/LowerMemory.cpp
   TileToGPU/LowerReduction.cpp
   TileToGPU/TileToGPU.cpp

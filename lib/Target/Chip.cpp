@@ -78,6 +78,31 @@ static MatrixInstruction fma() {
           .throughput = 128};
 }
 
+/// The same with a row for each lane, so that they all read one right-hand
+/// side.
+static MatrixInstruction columnFma() {
+  MatrixInstruction column = fma();
+  column.rows = 32;
+  column.columns = 1;
+  column.resultLanes = column.lhsLanes = {{0, 32, 1}};
+  column.rhsLanes = {Digit::replicated(32)};
+  return column;
+}
+
+static MatrixInstruction mma() {
+  return {.kind = Kind::MMA,
+          .factors = Half,
+          .rows = 16,
+          .columns = 8,
+          .depth = 16,
+          .resultRegisters = {{1, 2, 1}, {0, 2, 8}},
+          .resultLanes = {{1, 4, 2}, {0, 8, 1}},
+          .lhsLanes = {{1, 4, 1}, {0, 8, 1}},
+          .rhsLanes = {{1, 4, 1}, {0, 8, 1}},
+          .lhsRegisters = {{1, 2, 1}, {0, 2, 8}, {1, 2, 2}},
+          .throughput = 1300};
+}
+
 static constexpr int64_t kib = 1024;
 
 static Chip cdna(llvm::StringRef name, int64_t computeUnits,
@@ -122,7 +147,8 @@ static Chip rdna(llvm::StringRef name, int64_t computeUnits,
 
           .cacheBytesPerCycle = 32,
           .memoryBytesPerCycle = memoryBytesPerCycle,
-          .instructions = std::move(instructions)};
+          .instructions = std::move(instructions),
+          .dotInstructions = {columnFma()}};
 }
 
 static Chip hopper() {
@@ -140,9 +166,12 @@ static Chip hopper() {
           .memoryBytesPerCycle = 11,
           // The unit's 8-bit float products do not accumulate in full f32.
           .instructions = {fma(), wgmma(Half, 16), wgmma(I8, 32)},
+          .dotInstructions = {columnFma(), mma()},
           .asyncCopies = {.minBytes = 4,
                           .countsGroups = true,
-                          .transposedElementBytes = 2}};
+                          .transposedElementBytes = 2},
+          .maxClusterSize = 16,
+          .largestClusters = 7};
 }
 
 llvm::ArrayRef<Chip> ingot::getChips() {
@@ -202,6 +231,14 @@ static bool multiplies(const MatrixInstruction &instruction, mlir::Type type) {
 const MatrixInstruction *Chip::getInstruction(mlir::Type elementType) const {
   for (const MatrixInstruction &instruction : instructions)
     if (multiplies(instruction, elementType))
+      return &instruction;
+  return nullptr;
+}
+
+const MatrixInstruction *Chip::getDotInstruction(mlir::Type elementType) const {
+  for (const MatrixInstruction &instruction :
+       llvm::concat<const MatrixInstruction>(dotInstructions, instructions))
+    if (multiplies(instruction, elementType) && !instruction.isAsync())
       return &instruction;
   return nullptr;
 }

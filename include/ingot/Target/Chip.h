@@ -18,7 +18,7 @@ enum class Vendor { AMD, NVIDIA };
 /// One step of a contraction: `rows` x `columns` dot products of length
 /// `depth`.
 struct MatrixInstruction {
-  enum class Kind { FMA, MFMA, WMMA, WGMMA };
+  enum class Kind { FMA, MFMA, WMMA, MMA, WGMMA };
 
   /// What it multiplies. 8-bit floats come in two flavours.
   enum class Factors { F32, Half, I8, FP8, FP8FNUZ };
@@ -31,6 +31,8 @@ struct MatrixInstruction {
   /// The operand row (dimension 0) and the share of the depth (dimension 1)
   /// that each lane supplies. Empty if the unit reads shared memory itself.
   tile::Digits lhsLanes, rhsLanes;
+  /// Where a lane keeps its left-hand elements, if they are not all of one row.
+  tile::Digits lhsRegisters;
   /// Multiply-adds that a compute unit completes in a cycle.
   int64_t throughput;
   /// Waves that issue it together, each for its own `rows`.
@@ -80,12 +82,21 @@ struct Chip {
   double cacheBytesPerCycle, memoryBytesPerCycle;
 
   std::vector<MatrixInstruction> instructions;
+  /// Those that suit `tile.dot` better than the ones above.
+  std::vector<MatrixInstruction> dotInstructions;
   AsyncCopies asyncCopies;
+
+  /// The most workgroups that can write each other's shared memory, and how
+  /// many sets of that many compute units every product has.
+  int64_t maxClusterSize = 1, largestClusters = 0;
 
   static constexpr int64_t maxWorkgroupThreads = 1024;
 
   /// Returns the instruction that contracts `elementType`, or null.
   const MatrixInstruction *getInstruction(mlir::Type elementType) const;
+
+  /// Likewise, for operands in registers.
+  const MatrixInstruction *getDotInstruction(mlir::Type elementType) const;
 };
 
 /// Returns every supported chip.

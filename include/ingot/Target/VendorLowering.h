@@ -30,6 +30,29 @@ struct SharedOperand {
   tile::SharedType type;
 };
 
+/// Emits the instructions with which the workgroups of a cluster send each
+/// other data. A `counter` points to 8 bytes of shared memory that track what
+/// arrives.
+class ClusterLowering {
+public:
+  virtual ~ClusterLowering() = default;
+
+  /// Sets up counters, and waits until the whole cluster has done so.
+  virtual void openCounters(mlir::ValueRange counters,
+                            mlir::Value isFirstThread) = 0;
+
+  /// Writes 4 to 16 bytes to the shared memory of workgroup `peer`, and counts
+  /// them there. `mask` may be null.
+  virtual void send(mlir::Value value, mlir::Value target, mlir::Value counter,
+                    mlir::Value peer, mlir::Value mask) = 0;
+
+  /// Tells a counter how much its next round brings. One thread does this.
+  virtual void expect(mlir::Value counter, int64_t bytes) = 0;
+
+  /// Waits for the end of a round, which is even or odd as `parity` says.
+  virtual void awaitRound(mlir::Value counter, mlir::Value parity) = 0;
+};
+
 /// Emits the matrix, copy and synchronisation instructions of one kernel.
 class VendorLowering {
 public:
@@ -53,6 +76,13 @@ public:
   /// Loads a scalar or a vector, or zeros where the address is masked.
   virtual mlir::Value load(mlir::Type type, const GlobalAddress &address) = 0;
   virtual void store(mlir::Value value, const GlobalAddress &address) = 0;
+
+  /// Like load and store, but each element's access is atomic and relaxed, at
+  /// the scope of the device.
+  virtual mlir::Value loadCoherent(mlir::Type type,
+                                   const GlobalAddress &address) = 0;
+  virtual void storeCoherent(mlir::Value value,
+                             const GlobalAddress &address) = 0;
 
   /// Starts to copy `bytes` for each lane, or zeros where `source` is masked.
   /// The lanes fill consecutive places from `waveTarget` on; `laneTarget` is
@@ -87,6 +117,9 @@ public:
   /// Waits until at most `pending` started contractions are running.
   virtual void awaitContractions(llvm::MutableArrayRef<mlir::Value> accumulator,
                                  int64_t pending) {}
+
+  /// Returns null if the chip has no clusters.
+  virtual ClusterLowering *getClusters() { return nullptr; }
 
 protected:
   /// Returns `address` as a pointer, whether or not it is masked.

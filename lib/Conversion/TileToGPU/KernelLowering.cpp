@@ -121,7 +121,8 @@ LogicalResult KernelLowering::run() {
       TileDialect::SharedBytesAttrHelper(context).getAttr(source);
   if (sharedBytes && sharedBytes.getInt() > 0)
     sharedMemory = vendor->allocateShared(kernel, sharedBytes.getInt());
-  vendor->awaitEarlierKernels(kernel);
+  if (source.getOps<AwaitPreviousOp>().empty())
+    vendor->awaitEarlierKernels(kernel);
   if (failed(lowerBlock(source.front())))
     return failure();
   gpu::ReturnOp::create(builder);
@@ -138,6 +139,12 @@ LogicalResult KernelLowering::lowerBlock(Block &block) {
   return success();
 }
 
+/// The inbox of a lone workgroup is an ordinary ring.
+static bool isClusterInbox(Value memory) {
+  auto ring = getRootMemory(memory).getDefiningOp<RingOp>();
+  return ring && ring.getInbox() && getClusterSize(ring) > 1;
+}
+
 LogicalResult KernelLowering::lowerOp(Operation &op) {
   if (auto loop = dyn_cast<scf::ForOp>(op))
     return lowerLoop(loop);
@@ -147,13 +154,28 @@ LogicalResult KernelLowering::lowerOp(Operation &op) {
     return lowerContraction(contract);
   if (auto copy = dyn_cast<CopyAsyncOp>(op))
     return lowerCopy(copy);
+  if (auto dot = dyn_cast<DotOp>(op))
+    return lowerDot(dot);
+  if (auto ring = dyn_cast<RingOp>(op); ring && isClusterInbox(ring))
+    return openInbox(ring);
+  if (auto store = dyn_cast<StoreOp>(op);
+      store && isClusterInbox(store.getTarget()))
+    return lowerSend(store);
 
   llvm::TypeSwitch<Operation *>(&op)
       .Case<ViewOp, DomainOp, SlotOp, RingOp>([](auto) {})
-      .Case([&](LoadOp op) { lowerLoad(op); })
+      .Case([&](LoadOp op) {
+        op.getPolled() ? lowerPolledLoad(op) : lowerLoad(op);
+      })
+      .Case([&](LoadIndexOp op) { lowerLoadIndex(op); })
+      .Case([&](ParkOp op) { lowerPark(op); })
+      .Case([&](UnparkOp op) { lowerUnpark(op); })
+      .Case([&](AwaitInboxOp op) { lowerAwaitInbox(op); })
+      .Case([&](AwaitPreviousOp) { vendor->awaitEarlierKernels(kernel); })
       .Case([&](InBoundsOp op) { lowerInBounds(op); })
       .Case([&](StoreOp op) {
-        lowerStore(op.getTile(), op.getTarget(), op.getOrigin());
+        lowerStore(op.getTile(), op.getTarget(), op.getOrigin(),
+                   op.getPublished());
       })
       .Case([&](StageOp op) { lowerStore(op.getTile(), op, {}); })
       .Case([&](CommitCopiesOp) { vendor->commitCopies(); })

@@ -48,11 +48,13 @@ private:
   Registers loadVector(const tile::Access &access,
                        const tile::ElementAddress &address, int64_t width);
   void lowerInBounds(tile::InBoundsOp op);
-  void lowerStore(mlir::Value tile, mlir::Value memory,
-                  mlir::ValueRange origin);
+  void lowerStore(mlir::Value tile, mlir::Value memory, mlir::ValueRange origin,
+                  bool isPublished = false);
+  void lowerLoadIndex(tile::LoadIndexOp op);
   mlir::LogicalResult lowerCopy(tile::CopyAsyncOp op);
   void lowerAwaitCopies(tile::AwaitCopiesOp op);
-  std::vector<Vector> vectorize(mlir::Value tile, const tile::Access &access);
+  std::vector<Vector> vectorize(tile::LayoutAttr layout,
+                                const tile::Access &access);
   tile::IndexExpr getReplica(tile::LayoutAttr layout);
   GlobalAddress emitGlobalAddress(const tile::Access &access,
                                   const tile::ElementAddress &address);
@@ -61,6 +63,25 @@ private:
   mlir::Value emitSharedPointer(const tile::IndexExpr &bytes);
   mlir::Value loadShared(mlir::Type type, mlir::Value memory,
                          const tile::ElementAddress &address);
+
+  // LowerExchange.cpp
+  void lowerPolledLoad(tile::LoadOp op);
+  void publish(mlir::Value value, const GlobalAddress &address);
+  mlir::LogicalResult openInbox(tile::RingOp op);
+  mlir::LogicalResult lowerSend(tile::StoreOp op);
+  tile::LayoutAttr gatherNeighbours(tile::LayoutAttr layout,
+                                    const tile::Access &access,
+                                    Registers &registers);
+  void lowerAwaitInbox(tile::AwaitInboxOp op);
+  mlir::Value emitCounterPointer(tile::RingOp ring,
+                                 const tile::IndexExpr &slot);
+
+  // LowerDot.cpp
+  mlir::LogicalResult lowerDot(tile::DotOp op);
+  void lowerPark(tile::ParkOp op);
+  void lowerUnpark(tile::UnparkOp op);
+  llvm::SmallVector<tile::IndexExpr> getParkingPlaces(mlir::Value tile,
+                                                      mlir::Value slot);
 
   // LowerReduction.cpp
   void lowerReduction(tile::ReduceOp op);
@@ -72,6 +93,8 @@ private:
   mlir::LogicalResult lowerContraction(tile::ContractOp op);
   void contractInRegisters(tile::ContractOp op, const tile::MatrixPlan &plan,
                            llvm::MutableArrayRef<mlir::Value> accumulator);
+  mlir::Value multiply(const MatrixInstruction &instruction, mlir::Value lhs,
+                       mlir::Value rhs, mlir::Value accumulator);
 
   mlir::gpu::GPUFuncOp source, kernel;
   const Chip &chip;

@@ -58,6 +58,13 @@ LogicalResult KernelLowering::lowerContraction(ContractOp op) {
   return success();
 }
 
+Value KernelLowering::multiply(const MatrixInstruction &instruction, Value lhs,
+                               Value rhs, Value accumulator) {
+  if (instruction.kind == MatrixInstruction::Kind::FMA)
+    return LLVM::FMAOp::create(builder, lhs, rhs, accumulator);
+  return vendor->multiply(instruction, lhs, rhs, accumulator);
+}
+
 /// Each lane reads a whole chunk of a row and feeds it to several instructions.
 /// That permutes the depth, which a sum allows as both operands do the same.
 void KernelLowering::contractInRegisters(ContractOp op, const MatrixPlan &plan,
@@ -113,9 +120,7 @@ void KernelLowering::contractInRegisters(ContractOp op, const MatrixPlan &plan,
       for (auto [index, result] : llvm::enumerate(results)) {
         Value left = lefts[index / rights.size()];
         Value right = rights[index % rights.size()];
-        result = instruction.kind == MatrixInstruction::Kind::FMA
-                     ? LLVM::FMAOp::create(builder, left, right, result)
-                     : vendor->multiply(instruction, left, right, result);
+        result = multiply(instruction, left, right, result);
       }
     }
   }

@@ -37,9 +37,8 @@ findRun(ArrayRef<Digit> registers, unsigned dim) {
 
 /// Groups a thread's registers into the widest accesses that memory allows.
 std::vector<KernelLowering::Vector>
-KernelLowering::vectorize(Value tile, const Access &access) {
-  LayoutAttr layout = getLayout(tile);
-  unsigned rank = getShape(tile).size(), vectorDim = 0;
+KernelLowering::vectorize(LayoutAttr layout, const Access &access) {
+  unsigned rank = access.getTileShape().size(), vectorDim = 0;
   // How far each element's register is from the first one's.
   SmallVector<int64_t> distances = {0};
   for (unsigned dim = 0; dim < rank; ++dim) {
@@ -138,7 +137,7 @@ void KernelLowering::lowerLoad(LoadOp op) {
   LoadedVectors &loaded = op.getWidened()
                               ? widenedLoads[{op->getBlock(), access.getRoot()}]
                               : ownLoads;
-  for (auto &[registers, address] : vectorize(op, access)) {
+  for (auto &[registers, address] : vectorize(getLayout(op), access)) {
     int64_t width = registers.size(), constant = address.offset.getConstant();
     // An aligned chunk that has one element in the buffer has all of them
     // there.
@@ -158,11 +157,23 @@ void KernelLowering::lowerLoad(LoadOp op) {
   tiles[op] = std::move(result);
 }
 
+void KernelLowering::lowerLoadIndex(LoadIndexOp op) {
+  size_t rank = op.getOrigin().size();
+  Access access = indices.getAccess(op.getSource(), op.getOrigin(),
+                                    SmallVector<int64_t>(rank, 1));
+  Value value =
+      loadVector(access, access.locate(SmallVector<IndexExpr>(rank)), 1)[0];
+  value = arith::MaxSIOp::create(builder, vendor->makeUniform(value),
+                                 createInteger(builder, 0));
+  scalars.map(op.getResult(),
+              arith::IndexCastOp::create(builder, op.getType(), value));
+}
+
 void KernelLowering::lowerInBounds(InBoundsOp op) {
   Access access =
       indices.getAccess(op.getSource(), op.getOrigin(), getShape(op));
   Registers result(countIndices(getLayout(op).getRegisters()));
-  for (const auto &[registers, address] : vectorize(op, access)) {
+  for (const auto &[registers, address] : vectorize(getLayout(op), access)) {
     Value mask = emitter.emitMask(address.bounds);
     for (unsigned index : registers)
       result[index] = mask ? mask : createInteger(builder, 1, 1);
@@ -170,28 +181,36 @@ void KernelLowering::lowerInBounds(InBoundsOp op) {
   tiles[op] = std::move(result);
 }
 
-/// Returns zero in one of each set of threads that hold the same elements.
+/// Numbers the threads that hold the same elements, from zero.
 IndexExpr KernelLowering::getReplica(LayoutAttr layout) {
-  auto sumReplicated = [](ArrayRef<Digit> digits, const IndexExpr &index) {
-    Digits replicated;
-    for (const Digit &digit : digits)
-      replicated.push_back({0, digit.size, digit.stride == 0});
-    return toCoordinates(replicated, index, 1).front();
+  int64_t count = 1;
+  auto numberReplicas = [&](ArrayRef<Digit> digits, const IndexExpr &index) {
+    Digits numbered;
+    for (const Digit &digit : digits) {
+      numbered.push_back({0, digit.size, digit.stride == 0 ? count : 0});
+      count *= digit.stride == 0 ? digit.size : 1;
+    }
+    return toCoordinates(numbered, index, 1).front();
   };
-  return sumReplicated(layout.getLanes(), lane) +
-         sumReplicated(layout.getWaves(), wave);
+  IndexExpr ofLane = numberReplicas(layout.getLanes(), lane);
+  return ofLane + numberReplicas(layout.getWaves(), wave);
 }
 
-void KernelLowering::lowerStore(Value tile, Value memory, ValueRange origin) {
+void KernelLowering::lowerStore(Value tile, Value memory, ValueRange origin,
+                                bool isPublished) {
   Access access = indices.getAccess(memory, origin, getShape(tile));
   Bound isFirstReplica = {getReplica(getLayout(tile)), 1};
-  for (auto &[registers, address] : vectorize(tile, access)) {
+  for (auto &[registers, address] : vectorize(getLayout(tile), access)) {
     if (isNeverInBounds(address))
       continue;
     if (!isFirstReplica.alwaysHolds())
       address.bounds.push_back(isFirstReplica);
     Value value = pack(llvm::map_to_vector(
         registers, [&](unsigned index) { return tiles.at(tile)[index]; }));
+    if (isPublished) {
+      publish(value, emitGlobalAddress(access, address));
+      continue;
+    }
     if (!access.isShared()) {
       vendor->store(value, emitGlobalAddress(access, address));
       continue;

@@ -18,6 +18,7 @@ add_ingot_library(IngotTileDialect
 
 add_ingot_library(IngotTileAnalysis
   Analysis/Access.cpp
+  Analysis/DotLayout.cpp
   Analysis/IndexExpr.cpp
   Analysis/MatrixLayout.cpp
   LINK IngotChip IngotTileDialect)

@@ -5,6 +5,8 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/ADT/Sequence.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -58,6 +60,44 @@ public:
                                               value),
         buffer.descriptor, buffer.laneOffset, buffer.waveOffset,
         createInteger(builder, 0), nullptr, nullptr, nullptr);
+  }
+
+  Value loadCoherent(Type type, const GlobalAddress &address) override {
+    Value pointer = getPointer(address);
+    if (address.mask)
+      pointer =
+          LLVM::SelectOp::create(builder, address.mask, pointer, address.base);
+    auto wordsType = getAtomicWords(type);
+    SmallVector<Value> words;
+    for (int64_t index : llvm::seq(wordsType.getNumElements())) {
+      int64_t bytes = getSizeInBytes(wordsType.getElementType());
+      words.push_back(makeCoherent(LLVM::LoadOp::create(
+          builder, wordsType.getElementType(),
+          advance(builder, pointer, builder.getIndexAttr(index * bytes)),
+          bytes)));
+    }
+    Value value = builder.createOrFold<LLVM::BitcastOp>(
+        type, vector::FromElementsOp::create(builder, wordsType, words));
+    if (!address.mask)
+      return value;
+    Value zero = arith::ConstantOp::create(builder, builder.getZeroAttr(type));
+    return arith::SelectOp::create(builder, address.mask, value, zero);
+  }
+
+  void storeCoherent(Value value, const GlobalAddress &address) override {
+    auto words = vector::ToElementsOp::create(
+        builder, builder.createOrFold<LLVM::BitcastOp>(
+                     getAtomicWords(value.getType()), value));
+    emitIf(builder, address.mask, [&] {
+      for (auto [index, word] : llvm::enumerate(words.getResults())) {
+        int64_t bytes = getSizeInBytes(word.getType());
+        makeCoherent(
+            LLVM::StoreOp::create(builder, word,
+                                  advance(builder, getPointer(address),
+                                          builder.getIndexAttr(index * bytes)),
+                                  bytes));
+      }
+    });
   }
 
   void copyAsync(const GlobalAddress &source, Value waveTarget,
@@ -124,6 +164,19 @@ private:
 
   static bool fitsDescriptor(const GlobalAddress &address) {
     return address.threadOffset.getType().isInteger(32);
+  }
+
+  /// LLVM's atomic accesses move at most 8 bytes.
+  VectorType getAtomicWords(Type type) {
+    int64_t bytes = getSizeInBytes(type), word = std::min<int64_t>(bytes, 8);
+    return VectorType::get(bytes / word, builder.getIntegerType(word * 8));
+  }
+
+  /// LLVM then sets the cache bits that its memory model gives for the chip.
+  template <typename Op> static Op makeCoherent(Op access) {
+    access.setOrdering(LLVM::AtomicOrdering::monotonic);
+    access.setSyncscope("agent");
+    return access;
   }
 
   Type getBitsType(Type type) {

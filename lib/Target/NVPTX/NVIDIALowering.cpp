@@ -40,7 +40,7 @@ struct RegisterPack {
   StringRef constraint;
 };
 
-class NVIDIALowering : public VendorLowering {
+class NVIDIALowering : public VendorLowering, ClusterLowering {
 public:
   using VendorLowering::VendorLowering;
 
@@ -74,51 +74,25 @@ public:
   // them from being issued together.
 
   Value load(Type type, const GlobalAddress &address) override {
-    Value pointer = getPointer(address);
-    if (!address.mask)
-      return LLVM::LoadOp::create(builder, type, pointer, getSizeInBytes(type));
-    RegisterPack pack(builder, getSizeInBytes(type));
-    SmallVector<Value> words(
-        pack.count,
-        createInteger(builder, 0, pack.type.getIntOrFloatBitWidth()));
-    updateWithAssembly(
-        llvm::formatv("@${0} ld.global.{1} {2}, [${3}];", pack.count,
-                      pack.getSuffix(), pack.getOperandList(), pack.count + 1),
-        words, pack.constraint, {address.mask, pointer}, {"b", "l"});
-    Value bits = words.front();
-    if (pack.count > 1)
-      bits = vector::FromElementsOp::create(
-          builder, VectorType::get(pack.count, pack.type), words);
-    else if (pack.bits == 8)
-      bits = arith::TruncIOp::create(builder, builder.getI8Type(), bits);
-    return builder.createOrFold<LLVM::BitcastOp>(type, bits);
+    if (address.mask)
+      return loadWithAssembly("ld.global", type, address);
+    return LLVM::LoadOp::create(builder, type, getPointer(address),
+                                getSizeInBytes(type));
   }
 
   void store(Value value, const GlobalAddress &address) override {
-    Value pointer = getPointer(address);
-    int64_t bytes = getSizeInBytes(value.getType());
-    if (!address.mask) {
-      LLVM::StoreOp::create(builder, value, pointer, bytes);
-      return;
-    }
-    RegisterPack pack(builder, bytes);
-    SmallVector<Value> operands;
-    if (pack.count > 1) {
-      Value words = builder.createOrFold<LLVM::BitcastOp>(
-          VectorType::get(pack.count, pack.type), value);
-      operands = vector::ToElementsOp::create(builder, words).getResults();
-    } else {
-      operands = {builder.createOrFold<LLVM::BitcastOp>(
-          builder.getIntegerType(pack.bits), value)};
-      if (pack.bits == 8)
-        operands[0] = arith::ExtUIOp::create(builder, pack.type, operands[0]);
-    }
-    operands.append({address.mask, pointer});
-    SmallVector<StringRef> constraints(pack.count, pack.constraint);
-    emitAssembly(llvm::formatv("@${0} st.global.{1} [${2}], {3};", pack.count,
-                               pack.getSuffix(), pack.count + 1,
-                               pack.getOperandList()),
-                 {}, operands, llvm::join(constraints, ",") + ",b,l");
+    if (address.mask)
+      return storeWithAssembly("st.global", value, address);
+    LLVM::StoreOp::create(builder, value, getPointer(address),
+                          getSizeInBytes(value.getType()));
+  }
+
+  Value loadCoherent(Type type, const GlobalAddress &address) override {
+    return loadWithAssembly("ld.relaxed.gpu.global", type, address);
+  }
+
+  void storeCoherent(Value value, const GlobalAddress &address) override {
+    storeWithAssembly("st.relaxed.gpu.global", value, address);
   }
 
   void copyAsync(const GlobalAddress &source, Value waveTarget,
@@ -149,6 +123,25 @@ public:
                                  builder.getAttr<NVVM::SharedSpaceAttr>(
                                      NVVM::SharedSpace::shared_cta));
     gpu::BarrierOp::create(builder);
+  }
+
+  Value multiply(const MatrixInstruction &, Value lhs, Value rhs,
+                 Value accumulator) override {
+    SmallVector<Value> operands = splitIntoRegisters(lhs);
+    operands.append(splitIntoRegisters(rhs));
+    llvm::append_range(
+        operands,
+        vector::ToElementsOp::create(builder, accumulator).getResults());
+    SmallVector<Value> sums(llvm::drop_begin(operands, 6));
+    StringRef type = getElementTypeOrSelf(lhs).isF16() ? "f16" : "bf16";
+    LLVM::InlineAsmOp product = emitAssembly(
+        llvm::formatv("mma.sync.aligned.m16n8k16.row.col.f32.{0}.{0}.f32 "
+                      "{{$0, $1, $2, $3}, {{$4, $5, $6, $7}, {{$8, $9}, "
+                      "{{$10, $11, $12, $13};",
+                      type),
+        getStructType(sums), operands, "=f,=f,=f,=f,r,r,r,r,r,r,f,f,f,f");
+    unpackStruct(product.getRes(), sums);
+    return vector::FromElementsOp::create(builder, accumulator.getType(), sums);
   }
 
   void startContraction(const SharedOperand &lhs, const SharedOperand &rhs,
@@ -193,7 +186,107 @@ public:
         accumulator, accumulator[0].getType().isF32() ? "f" : "r");
   }
 
+  ClusterLowering *getClusters() override { return this; }
+
+  void openCounters(ValueRange counters, Value isFirstThread) override {
+    emitIf(builder, isFirstThread, [&] {
+      for (Value counter : counters)
+        emitAssembly("mbarrier.init.shared::cta.b64 [$0], 1;", {},
+                     getSharedAddress(counter), "r,~{memory}");
+      emitAssembly("fence.mbarrier_init.release.cluster;", {}, {}, "~{memory}");
+    });
+    emitAssembly("barrier.cluster.arrive.relaxed; barrier.cluster.wait;", {},
+                 {}, "~{memory}");
+  }
+
+  void send(Value value, Value target, Value counter, Value peer,
+            Value mask) override {
+    RegisterPack pack(builder, getSizeInBytes(value.getType()));
+    SmallVector<Value> operands = splitIntoRegisters(value);
+    operands.append({getSharedAddress(target), getSharedAddress(counter), peer,
+                     orTrue(mask)});
+    SmallVector<StringRef> constraints(pack.count + 3, "r");
+    emitAssembly(
+        llvm::formatv(
+            "{{ .reg .b32 target, counter; "
+            "mapa.shared::cluster.u32 target, ${0}, ${2}; "
+            "mapa.shared::cluster.u32 counter, ${1}, ${2}; "
+            "@${3} st.async.weak.shared::cluster.mbarrier::complete_tx::bytes."
+            "{4} [target], {5}, [counter]; }",
+            pack.count, pack.count + 1, pack.count + 2, pack.count + 3,
+            pack.getSuffix(), pack.getOperandList()),
+        {}, operands, llvm::join(constraints, ",") + ",b");
+  }
+
+  void expect(Value counter, int64_t bytes) override {
+    emitAssembly(
+        llvm::formatv("mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], {0};",
+                      bytes),
+        {}, getSharedAddress(counter), "r");
+  }
+
+  void awaitRound(Value counter, Value parity) override {
+    emitAssembly("{ .reg .pred done; again: "
+                 "mbarrier.try_wait.parity.shared::cta.b64 done, [$0], $1; "
+                 "@!done bra again; }",
+                 {}, {getSharedAddress(counter), parity}, "r,r,~{memory}");
+  }
+
 private:
+  Value orTrue(Value mask) {
+    return mask ? mask : createInteger(builder, 1, 1);
+  }
+
+  Value getSharedAddress(Value pointer) {
+    return LLVM::PtrToIntOp::create(builder, builder.getI32Type(), pointer);
+  }
+
+  SmallVector<Value> splitIntoRegisters(Value value) {
+    RegisterPack pack(builder, getSizeInBytes(value.getType()));
+    if (pack.count > 1)
+      return vector::ToElementsOp::create(
+                 builder, builder.createOrFold<LLVM::BitcastOp>(
+                              VectorType::get(pack.count, pack.type), value))
+          .getResults();
+    Value bits = builder.createOrFold<LLVM::BitcastOp>(
+        builder.getIntegerType(pack.bits), value);
+    if (pack.bits == 8)
+      bits = arith::ExtUIOp::create(builder, pack.type, bits);
+    return {bits};
+  }
+
+  Value loadWithAssembly(StringRef opcode, Type type,
+                         const GlobalAddress &address) {
+    RegisterPack pack(builder, getSizeInBytes(type));
+    SmallVector<Value> words(
+        pack.count,
+        createInteger(builder, 0, pack.type.getIntOrFloatBitWidth()));
+    updateWithAssembly(llvm::formatv("@${0} {1}.{2} {3}, [${4}];", pack.count,
+                                     opcode, pack.getSuffix(),
+                                     pack.getOperandList(), pack.count + 1),
+                       words, pack.constraint,
+                       {orTrue(address.mask), getPointer(address)}, {"b", "l"});
+    Value bits = words.front();
+    if (pack.count > 1)
+      bits = vector::FromElementsOp::create(
+          builder, VectorType::get(pack.count, pack.type), words);
+    else if (pack.bits == 8)
+      bits = arith::TruncIOp::create(builder, builder.getI8Type(), bits);
+    return builder.createOrFold<LLVM::BitcastOp>(type, bits);
+  }
+
+  void storeWithAssembly(StringRef opcode, Value value,
+                         const GlobalAddress &address) {
+    RegisterPack pack(builder, getSizeInBytes(value.getType()));
+    SmallVector<Value> operands = splitIntoRegisters(value);
+    operands.append({orTrue(address.mask), getPointer(address)});
+    SmallVector<StringRef> constraints(pack.count, pack.constraint);
+    emitAssembly(llvm::formatv("@${0} {1}.{2} [${3}], {4};", pack.count, opcode,
+                               pack.getSuffix(), pack.count + 1,
+                               pack.getOperandList()),
+                 {}, operands, llvm::join(constraints, ",") + ",b,l");
+  }
+
   /// Describes the matrix that starts at `row` and `column` of `operand`.
   Value getDescriptor(const SharedOperand &operand, int64_t row,
                       int64_t column) {
@@ -214,8 +307,7 @@ private:
     // Unswizzled and transposed, the two distances change places.
     if (rowChunks == 1)
       fields = offset | 8 << 16 | panelChunks << 32;
-    Value address = LLVM::PtrToIntOp::create(builder, builder.getI32Type(),
-                                             operand.pointer);
+    Value address = getSharedAddress(operand.pointer);
     Value start = arith::AndIOp::create(
         builder,
         arith::ShRUIOp::create(builder, address, createInteger(builder, 4)),

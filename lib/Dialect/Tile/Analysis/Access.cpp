@@ -128,6 +128,14 @@ static unsigned getLoopDepth(Region *region) {
   return depth;
 }
 
+/// Returns the range of an op that gives one of two values.
+static Interval getRangeOfChoice(Operation *op, Interval a, Interval b) {
+  auto [leastMin, greatestMin] = std::minmax(a.min, b.min);
+  auto [leastMax, greatestMax] = std::minmax(a.max, b.max);
+  return {isa<arith::MaxSIOp>(op) ? greatestMin : leastMin,
+          isa<arith::MinSIOp>(op) ? leastMax : greatestMax};
+}
+
 IndexExpr IndexAnalysis::getIndex(Value index) {
   if (auto known = indices.find(index); known != indices.end())
     return known->second;
@@ -166,6 +174,13 @@ IndexExpr IndexAnalysis::importIndex(Value index) {
     int64_t count = bound ? bound.getInt() : INT32_MAX;
     range =
         isa<gpu::BlockIdOp>(op) ? Interval{0, count - 1} : Interval{1, count};
+  } else if (isa_and_present<LoadIndexOp>(op)) {
+    range = {0, INT32_MAX};
+  } else if (isa_and_present<arith::MinSIOp, arith::MaxSIOp, arith::SelectOp>(
+                 op)) {
+    range = getRangeOfChoice(
+        op, getIndex(op->getOperand(op->getNumOperands() - 2)).getRange(),
+        getIndex(op->getOperands().back()).getRange());
   } else if (!op && index.getParentBlock() == &kernel.front()) {
     auto declared = kernel.getArgAttrOfType<DenseI64ArrayAttr>(
         cast<BlockArgument>(index).getArgNumber(), rangeAttrName);

@@ -251,3 +251,9 @@ int64_t ingot::tile::getWaveCount(Operation *op) {
       TileDialect::WavesAttrHelper(op->getContext()).getAttr(kernel);
   return waves ? waves.getInt() : 0;
 }
+
+int64_t ingot::tile::getClusterSize(Operation *op) {
+  IntegerAttr size = TileDialect::ClusterSizeAttrHelper(op->getContext())
+                         .getAttr(op->getParentOfType<gpu::GPUFuncOp>());
+  return size ? size.getInt() : 1;
+}

@@ -26,6 +26,9 @@ int64_t ingot::tile::getSharedBytes(Operation *op) {
     return 0;
   auto type = cast<ShapedType>(op->getResult(0).getType());
   int64_t bytes = type.getNumElements() * getElementBytes(type);
+  if (auto ring = dyn_cast<RingOp>(op); ring && ring.getInbox())
+    return llvm::alignTo(bytes, inboxCounterBytes) +
+           type.getDimSize(0) * inboxCounterBytes;
   auto reduce = dyn_cast<ReduceOp>(op);
   if (!reduce)
     return bytes;
@@ -175,7 +178,25 @@ static LogicalResult verifyOrigin(Operation *op, TypedValue<ShapedType> value,
   return success();
 }
 
+/// Checks an access through which workgroups exchange data.
+static LogicalResult verifyExchange(Operation *op, Value memory) {
+  Type element = getElementTypeOrSelf(memory);
+  if (isa<SharedType>(getRootMemory(memory).getType()) ||
+      !(element.isFloat(16) || element.isF32()))
+    return op->emitOpError("needs 16-bit or 32-bit floats in global memory");
+  return success();
+}
+
+LogicalResult LoadIndexOp::verify() {
+  if (!getSource().getType().getElementType().isInteger(32))
+    return emitOpError("must read an i32");
+  return verifyOrigin(*this, cast<TypedValue<ShapedType>>(getSource()),
+                      getOrigin());
+}
+
 LogicalResult LoadOp::verify() {
+  if (getPolled() && failed(verifyExchange(*this, getSource())))
+    return failure();
   return verifyOrigin(*this, cast<TypedValue<ShapedType>>(getSource()),
                       getOrigin());
 }
@@ -190,6 +211,8 @@ LogicalResult InBoundsOp::verify() {
 LogicalResult StoreOp::verify() {
   if (getRootMemory(getTarget()).getDefiningOp<StageOp>())
     return emitOpError("cannot write to a staged tile");
+  if (getPublished() && failed(verifyExchange(*this, getTarget())))
+    return failure();
   return verifyOrigin(*this, getTarget(), getOrigin());
 }
 
@@ -265,5 +288,34 @@ LogicalResult ContractOp::verify() {
       getType().getElementType() != sum)
     return emitOpError() << "accumulator must be "
                          << RankedTensorType::get(shape, sum);
+  return success();
+}
+
+LogicalResult DotOp::verify() {
+  ArrayRef<int64_t> lhs = getLhs().getType().getShape(),
+                    rhs = getRhs().getType().getShape();
+  if (lhs.size() != 3 || rhs.size() != 3 || lhs[0] != rhs[0] ||
+      int64_t(getStart()) > rhs[2] - lhs[2])
+    return emitOpError("operands must have the same slices, and the "
+                       "right-hand side the depth that is read");
+  int64_t shape[] = {lhs[0], lhs[1], rhs[1]};
+  if (!llvm::equal(getType().getShape(), shape) ||
+      !getType().getElementType().isF32())
+    return emitOpError() << "accumulator must be "
+                         << RankedTensorType::get(
+                                shape, Float32Type::get(getContext()));
+  return success();
+}
+
+LogicalResult AwaitInboxOp::verify() {
+  auto ring = getRootMemory(getSlot()).getDefiningOp<RingOp>();
+  if (!ring || !ring.getInbox())
+    return emitOpError("operand must be a slot of an inbox");
+  return success();
+}
+
+LogicalResult AwaitPreviousOp::verify() {
+  if (!isa<gpu::GPUFuncOp>((*this)->getParentOp()))
+    return emitOpError("cannot be inside a loop or a branch");
   return success();
 }

@@ -1,6 +1,7 @@
 //===- AssignLayouts.cpp - Distributes tiles over threads -----------------===//
 
 #include "ingot/Dialect/Tile/Analysis/Access.h"
+#include "ingot/Dialect/Tile/Analysis/DotLayout.h"
 #include "ingot/Dialect/Tile/Analysis/MatrixLayout.h"
 #include "ingot/Dialect/Tile/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -23,6 +24,8 @@ namespace {
 struct Group {
   SmallVector<Value> tiles;
   SmallVector<ContractOp> contractions;
+  /// The operands of `tile.dot` among the tiles.
+  SmallVector<OpOperand *> dotOperands;
   /// Stores come first, since they suffer most from a poor layout.
   SmallVector<Access, 1> globalAccesses;
   /// The stages and rings that the tiles are written to.
@@ -71,8 +74,15 @@ void LayoutAssigner::findGroups() {
       classes.unionSets(*members.begin(), value);
     }
   };
+  DenseMap<Value, Value> firstParked;
   kernel.walk([&](Operation *op) {
-    if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    if (auto dot = dyn_cast<DotOp>(op)) {
+      unite({dot.getAccumulator(), dot});
+    } else if (isa<ParkOp, UnparkOp>(op)) {
+      Value tile = isa<ParkOp>(op) ? op->getOperand(0) : op->getResult(0);
+      Value ring = getRootMemory(op->getOperands().back());
+      unite({firstParked.try_emplace(ring, tile).first->second, tile});
+    } else if (auto loop = dyn_cast<scf::ForOp>(op)) {
       for (auto [init, carried, yielded, result] :
            llvm::zip_equal(loop.getInits(), loop.getRegionIterArgs(),
                            loop.getYieldedValues(), loop.getResults()))
@@ -114,6 +124,10 @@ void LayoutAssigner::findGroups() {
                                       op.getTarget().getType().getShape());
     if (findAsyncCopyDim(access, chip) == 0u)
       transposed.insert(getRootMemory(op.getTarget()));
+  });
+  kernel.walk([&](DotOp op) {
+    for (OpOperand &operand : op->getOpOperands())
+      getGroup(operand.get()).dotOperands.push_back(&operand);
   });
   kernel.walk([&](ContractOp op) {
     getGroup(op).contractions.push_back(op);
@@ -266,6 +280,17 @@ LogicalResult LayoutAssigner::run() {
       if (failed(required))
         return failure();
       layout = *required;
+    }
+    for (OpOperand *operand : group.dotOperands) {
+      FailureOr<DotPlan> plan =
+          DotPlan::get(cast<DotOp>(operand->getOwner()), chip);
+      if (failed(plan))
+        return failure();
+      LayoutAttr required = plan->getLayout(*operand);
+      if (layout && layout != required)
+        return operand->getOwner()->emitOpError(
+            "operand meets a tile of another layout");
+      layout = required;
     }
     for (Value tile : group.tiles) {
       LayoutAttr written = getLayout(tile);

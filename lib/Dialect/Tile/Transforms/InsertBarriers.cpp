@@ -53,7 +53,7 @@ static bool conflict(Operation *op, SharedAccess access, SharedAccess earlier) {
 
 static void insertBarriers(Block &block, PendingAccesses &pending) {
   for (Operation &op : block) {
-    if (isa<BarrierOp>(op))
+    if (isa<BarrierOp, AwaitInboxOp>(op))
       pending.clear();
 
     // Any region may be skipped, and a loop's runs again after itself.

@@ -34,6 +34,9 @@ constexpr int64_t lineBytes = 128;
 /// A swizzled array starts at a multiple of this, where its pattern repeats.
 constexpr int64_t swizzleAlignment = 1024;
 
+/// After the slots of an inbox, each has a counter of this size.
+constexpr int64_t inboxCounterBytes = 8;
+
 /// Names the least and greatest value of a kernel's size argument.
 constexpr llvm::StringLiteral rangeAttrName = "tile.range";
 
@@ -63,6 +66,9 @@ mlir::Value getRootMemory(mlir::Value memory);
 
 /// Returns the number of waves of the kernel that is or holds `op`.
 int64_t getWaveCount(mlir::Operation *op);
+
+/// Returns how many workgroups share the inboxes of the kernel that holds `op`.
+int64_t getClusterSize(mlir::Operation *op);
 
 /// Checks that `kernel` holds only what a tile program may: tile ops,
 /// structured control flow that carries tiles and scalars, and scalar maths.

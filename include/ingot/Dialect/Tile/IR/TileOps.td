@@ -93,17 +93,31 @@ def Tile_LoadOp : Tile_Op<"load", [AllRanksMatch<["source", "result"]>,
     reads the whole aligned chunk around each element, once for all such loads
     in its block, which pays when they need neighbouring elements.
 
+    A `polled` load waits for other workgroups of the launch. It reads again
+    until no element is all ones, which is what the memory must hold before
+    they write it with a `published` store.
+
     ```mlir
     %t = tile.load %a[%m, %k] : !tile.view<100x192xf16> -> tensor<64x32xf16>
     ```
   }];
   let arguments = (ins Arg<Tile_Memory, "", [MemRead]>:$source,
-                       Variadic<Index>:$origin, UnitAttr:$widened);
+                       Variadic<Index>:$origin, UnitAttr:$widened,
+                       UnitAttr:$polled);
   let results = (outs Tile_Tile:$result);
   let assemblyFormat = [{
-    (`widened` $widened^)?
+    (`widened` $widened^)? (`polled` $polled^)?
     $source `[` $origin `]` attr-dict `:` type($source) `->` type($result)
   }];
+  let hasVerifier = 1;
+}
+
+def Tile_LoadIndexOp : Tile_Op<"load_index"> {
+  let summary = "Reads one i32 as an index, or 0 if it is negative";
+  let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$source,
+                       Variadic<Index>:$origin);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$source `[` $origin `]` attr-dict `:` qualified(type($source))";
   let hasVerifier = 1;
 }
 
@@ -125,13 +139,18 @@ def Tile_StoreOp : Tile_Op<"store", [AllRanksMatch<["tile", "target"]>,
                                      AllElementTypesMatch<["tile", "target"]>]> {
   let summary = "Writes a tile at an origin";
   let description = [{
+    A `published` store of floats can be read by the `polled` loads of other
+    workgroups. Each element is its own flag, so nothing else is ordered by it.
+    The NaN that is all ones is stored as another NaN.
+
     ```mlir
     tile.store %t, %y[%m, %n] : tensor<64x32xf16>, !tile.view<100x32xf16>
     ```
   }];
   let arguments = (ins Tile_Tile:$tile, Arg<Tile_Memory, "", [MemWrite]>:$target,
-                       Variadic<Index>:$origin);
+                       Variadic<Index>:$origin, UnitAttr:$published);
   let assemblyFormat = [{
+    (`published` $published^)?
     $tile `,` $target `[` $origin `]` attr-dict `:` type($tile) `,` type($target)
   }];
   let hasVerifier = 1;
@@ -251,6 +270,31 @@ def Tile_ContractOp : Tile_Op<"contract", [AllTypesMatch<["accumulator", "result
   let hasVerifier = 1;
 }
 
+def Tile_DotOp : Tile_Op<"dot", [Pure, AllTypesMatch<["accumulator", "result"]>,
+                                 AllElementTypesMatch<["lhs", "rhs"]>]> {
+  let summary = "Adds products of matrices that are held in registers";
+  let description = [{
+    `result[s, m, n] = accumulator[s, m, n] + sum over k of lhs[s, m, k] *
+    rhs[s, n, start + k]`, in f32. Each slice `s` has its own waves, which share
+    its rows. This suits a left-hand side that is used many times with few
+    columns, where reading it from shared memory would take most of the time.
+
+    ```mlir
+    %c = tile.dot %a, %b at 32, %c0
+        : tensor<4x64x32xf16>, tensor<4x16x128xf16>, tensor<4x64x16xf32>
+    ```
+  }];
+  let arguments = (ins Tile_Tile:$lhs, Tile_Tile:$rhs,
+                       ConfinedAttr<I64Attr, [IntNonNegative]>:$start,
+                       Tile_Tile:$accumulator);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    $lhs `,` $rhs `at` $start `,` $accumulator attr-dict `:` type($lhs) `,`
+    type($rhs) `,` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
 //===----------------------------------------------------------------------===//
 // Explicit pipelines
 //===----------------------------------------------------------------------===//
@@ -260,10 +304,15 @@ def Tile_RingOp : Tile_Op<"ring"> {
   let description = [{
     The first dimension counts the slots. The program orders its own accesses to
     a ring with `tile.barrier`.
+
+    A store to an `inbox` reaches that ring in every workgroup of the cluster,
+    and may be read there after `tile.await_inbox`.
   }];
-  let arguments = (ins OptionalAttr<I64Attr>:$offset);
+  let arguments = (ins OptionalAttr<I64Attr>:$offset, UnitAttr:$inbox);
   let results = (outs Res<Tile_SharedType, "", [MemAlloc]>:$result);
-  let assemblyFormat = "(`at` $offset^)? attr-dict `:` qualified(type($result))";
+  let assemblyFormat = [{
+    (`inbox` $inbox^)? (`at` $offset^)? attr-dict `:` qualified(type($result))
+  }];
 }
 
 def Tile_SlotOp : Tile_Op<"slot", [Pure,
@@ -274,6 +323,30 @@ def Tile_SlotOp : Tile_Op<"slot", [Pure,
   let results = (outs Tile_SharedType:$result);
   let assemblyFormat = "$ring `[` $index `]` attr-dict `:` qualified(type($ring))";
   let hasVerifier = 1;
+}
+
+def Tile_ParkOp : Tile_Op<"park", [AllShapesMatch<["tile", "slot"]>,
+                                   AllElementTypesMatch<["tile", "slot"]>]> {
+  let summary = "Keeps a tile in a slot of a ring, to free its registers";
+  let description = [{
+    Each thread writes its own registers, in an order that only `tile.unpark`
+    knows. That needs no barrier, and no two lanes meet in a bank.
+  }];
+  let arguments = (ins Tile_Tile:$tile,
+                       Arg<Tile_SharedType, "", [MemWrite]>:$slot);
+  let assemblyFormat = [{
+    $tile `in` $slot attr-dict `:` type($tile) `,` qualified(type($slot))
+  }];
+}
+
+def Tile_UnparkOp : Tile_Op<"unpark", [AllShapesMatch<["slot", "result"]>,
+    AllElementTypesMatch<["slot", "result"]>]> {
+  let summary = "Reads a parked tile";
+  let arguments = (ins Arg<Tile_SharedType, "", [MemRead]>:$slot);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    $slot attr-dict `:` qualified(type($slot)) `->` type($result)
+  }];
 }
 
 def Tile_CopyAsyncOp : Tile_Op<"copy_async", [AllRanksMatch<["source", "target"]>,
@@ -314,6 +387,31 @@ def Tile_AwaitContractOp : Tile_Op<"await_contract",
                        ConfinedAttr<I64Attr, [IntNonNegative]>:$pending);
   let results = (outs Tile_Tile:$result);
   let assemblyFormat = "$tile `pending` $pending attr-dict `:` type($result)";
+}
+
+def Tile_AwaitInboxOp : Tile_Op<"await_inbox"> {
+  let summary = "A barrier that also waits for the cluster's stores to a slot";
+  let description = [{
+    `elements` is how many all the workgroups store together. The slots must be
+    awaited in turn, with an index that counts from 0.
+  }];
+  let arguments = (ins Tile_SharedType:$slot,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$elements);
+  let assemblyFormat = [{
+    $slot `elements` $elements attr-dict `:` qualified(type($slot))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_AwaitPreviousOp : Tile_Op<"await_previous"> {
+  let summary = "Waits for the launch before this one";
+  let description = [{
+    A chip may start a kernel early. What precedes this op must not write global
+    memory, nor read what that launch writes. A kernel without it waits at its
+    start.
+  }];
+  let assemblyFormat = "attr-dict";
+  let hasVerifier = 1;
 }
 
 def Tile_BarrierOp : Tile_Op<"barrier"> {
