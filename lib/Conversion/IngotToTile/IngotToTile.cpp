@@ -76,6 +76,11 @@ struct ConvertIngotToTilePass
           return signalPassFailure();
       }
     }
+    // Kernels compute these instead of reading them.
+    module.walk([](IotaOp op) {
+      if (op->use_empty())
+        op.erase();
+    });
   }
 };
 } // namespace

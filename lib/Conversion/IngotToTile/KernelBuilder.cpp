@@ -80,6 +80,10 @@ Value KernelBuilder::addArgument(RankedTensorType type) {
   return kernel.getArgument(index);
 }
 
+Value KernelBuilder::getArgument(Value input) {
+  return kernel.getArgument(llvm::find(inputs, input) - inputs.begin());
+}
+
 /// Returns the map that spells out a shape with a `?`, and null for any other.
 static AffineMapAttr getSymbolicSizes(ArrayRef<int64_t> shape,
                                       AffineMap sizes) {
@@ -251,15 +255,18 @@ Value KernelBuilder::createView(Value memory, AffineMap map,
       memory, maps[0], operands);
 }
 
-Value KernelBuilder::computeMask(ArrayRef<AffineExpr> shape, AffineMap map,
-                                 const Frame &frame) {
+Value KernelBuilder::createDomain(ArrayRef<AffineExpr> shape) {
   AffineMap symbolic = getMap(0, shape);
   SmallVector<Value> operands = compressSymbols(symbolic);
-  Value domain = tile::DomainOp::create(
+  return tile::DomainOp::create(
       *this, getViewType(shape, getI8Type(), symbolic), operands);
+}
+
+Value KernelBuilder::computeMask(ArrayRef<AffineExpr> shape, AffineMap map,
+                                 const Frame &frame) {
   return tile::InBoundsOp::create(
       *this, RankedTensorType::get(frame.tileShape, getI1Type()),
-      createView(domain, map, frame.sizes), frame.origin);
+      createView(createDomain(shape), map, frame.sizes), frame.origin);
 }
 
 Value KernelBuilder::createLoad(Value view, const Frame &frame) {

@@ -178,6 +178,10 @@ private:
   tile::ViewType getViewType(llvm::ArrayRef<mlir::AffineExpr> extents,
                              mlir::Type elementType, mlir::AffineMap symbolic);
   mlir::Value addArgument(mlir::RankedTensorType type);
+  mlir::Value getArgument(mlir::Value input);
+  mlir::Value createDomain(llvm::ArrayRef<mlir::AffineExpr> shape);
+  mlir::Value lookUp(PointwiseOp op, mlir::AffineMap map,
+                     mlir::ValueRange indices, const Frame &frame);
   mlir::Value applyPointwise(PointwiseOp op, mlir::ValueRange tiles,
                              llvm::ArrayRef<int64_t> shape);
 

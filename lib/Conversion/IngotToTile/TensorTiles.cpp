@@ -42,7 +42,8 @@ Value KernelBuilder::applyPointwise(PointwiseOp op, ValueRange tiles,
 /// Returns the map to an input's coordinates, given the one to the result's.
 static AffineMap composeMaps(AffineMap input, AffineMap result) {
   return input.replaceDimsAndSymbols(
-      result.getResults(), {}, result.getNumDims(), result.getNumSymbols());
+      result.getResults(), {}, result.getNumDims(),
+      std::max(input.getNumSymbols(), result.getNumSymbols()));
 }
 
 void KernelBuilder::visitInputs(Value tensor, AffineMap map,
@@ -53,30 +54,63 @@ void KernelBuilder::visitInputs(Value tensor, AffineMap map,
     auto [value, coordinates] = found[next];
     auto op = value.getDefiningOp<PointwiseOp>();
     if (visit(value, coordinates) && op)
-      for (auto [input, inputMap] :
-           llvm::zip_equal(op.getInputs(), op.getIndexingMaps()))
-        found.insert({input, composeMaps(inputMap, coordinates)});
+      for (auto [index, input, inputMap] :
+           llvm::enumerate(op.getInputs(), op.getIndexingMaps()))
+        if (!op.looksUp(index))
+          found.insert({input, composeMaps(inputMap, coordinates)});
   }
+}
+
+/// Returns the tile of the first input of `op`, which `map` and the tiles of
+/// the inputs after it lead to.
+Value KernelBuilder::lookUp(PointwiseOp op, AffineMap map, ValueRange indices,
+                            const Frame &frame) {
+  // The view gets a further dimension for each index, which is the whole
+  // coordinate.
+  Value source = op.getInputs().front();
+  Coordinates coordinates(map.getResults()), extents = frame.sizes;
+  SmallVector<Value> wideIndices;
+  for (auto [dim, tensor, tile] :
+       llvm::zip(*op.getLookup(), op.getInputs().drop_front(), indices)) {
+    coordinates[dim] = getAffineDimExpr(extents.size());
+    extents.push_back(getShape(source)[dim]);
+    wideIndices.push_back(
+        createMap(tile, frame.tileShape, [&](ValueRange stored) {
+          return widenElement(*this, getLoc(), stored[0],
+                              getElementTypeOrSelf(tensor));
+        }));
+  }
+  Value view = createView(getArgument(source),
+                          getMap(extents.size(), coordinates), extents);
+  return tile::GatherOp::create(
+      *this, RankedTensorType::get(frame.tileShape, getElementTypeOrSelf(view)),
+      view, frame.origin, wideIndices);
 }
 
 Value KernelBuilder::computeTile(Value tensor, AffineMap map, Frame &frame) {
   if (Value known = frame.recall(tensor, map))
     return known;
   Value tile;
-  if (isInput(tensor)) {
-    Value memory =
-        kernel.getArgument(llvm::find(inputs, tensor) - inputs.begin());
-    tile = createLoad(createView(memory, map, frame.sizes), frame);
+  if (tensor.getDefiningOp<IotaOp>()) {
+    tile = tile::IotaOp::create(
+        *this, RankedTensorType::get(frame.tileShape, getI32Type()),
+        createView(createDomain(getShape(tensor)), map, frame.sizes),
+        frame.origin);
+  } else if (isInput(tensor)) {
+    tile = createLoad(createView(getArgument(tensor), map, frame.sizes), frame);
   } else {
     auto op = cast<PointwiseOp>(tensor.getDefiningOp());
-    SmallVector<Value> operands;
-    for (auto [index, input, inputMap] :
-         llvm::enumerate(op.getInputs(), op.getIndexingMaps())) {
-      AffineMap composed = composeMaps(inputMap, map);
-      operands.push_back(!op.mayReadOutside(index)
-                             ? computeTile(input, composed, frame)
-                             : computePaddedTile(input, composed, frame));
-    }
+    auto maps = llvm::map_to_vector(op.getIndexingMaps(), [&](AffineMap own) {
+      return composeMaps(own, map);
+    });
+    SmallVector<Value> operands(maps.size());
+    for (auto [index, input] : llvm::enumerate(op.getInputs()))
+      if (!op.looksUp(index))
+        operands[index] = op.mayReadOutside(index)
+                              ? computePaddedTile(input, maps[index], frame)
+                              : computeTile(input, maps[index], frame);
+    if (op.getLookup())
+      operands[0] = lookUp(op, maps[0], ArrayRef(operands).drop_front(), frame);
     tile = applyPointwise(op, operands, frame.tileShape);
   }
   return frame.remember(tensor, map, tile);

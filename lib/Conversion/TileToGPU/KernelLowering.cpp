@@ -173,6 +173,8 @@ LogicalResult KernelLowering::lowerOp(Operation &op) {
       .Case([&](AwaitInboxOp op) { lowerAwaitInbox(op); })
       .Case([&](AwaitPreviousOp) { vendor->awaitEarlierKernels(kernel); })
       .Case([&](InBoundsOp op) { lowerInBounds(op); })
+      .Case([&](IotaOp op) { lowerIota(op); })
+      .Case([&](GatherOp op) { lowerGather(op); })
       .Case([&](StoreOp op) {
         lowerStore(op.getTile(), op.getTarget(), op.getOrigin(),
                    op.getPublished());

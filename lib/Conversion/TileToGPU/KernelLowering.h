@@ -48,13 +48,16 @@ private:
   Registers loadVector(const tile::Access &access,
                        const tile::ElementAddress &address, int64_t width);
   void lowerInBounds(tile::InBoundsOp op);
+  void lowerIota(tile::IotaOp op);
+  void lowerGather(tile::GatherOp op);
   void lowerStore(mlir::Value tile, mlir::Value memory, mlir::ValueRange origin,
                   bool isPublished = false);
   void lowerLoadIndex(tile::LoadIndexOp op);
   mlir::LogicalResult lowerCopy(tile::CopyAsyncOp op);
   void lowerAwaitCopies(tile::AwaitCopiesOp op);
   std::vector<Vector> vectorize(tile::LayoutAttr layout,
-                                const tile::Access &access);
+                                const tile::Access &access,
+                                llvm::ArrayRef<tile::IndexExpr> further = {});
   tile::IndexExpr getReplica(tile::LayoutAttr layout);
   GlobalAddress emitGlobalAddress(const tile::Access &access,
                                   const tile::ElementAddress &address);

@@ -36,9 +36,11 @@ findRun(ArrayRef<Digit> registers, unsigned dim) {
 }
 
 /// Groups a thread's registers into the widest accesses that memory allows.
+/// `further` are the coordinates in the dimensions that the tile lacks.
 std::vector<KernelLowering::Vector>
-KernelLowering::vectorize(LayoutAttr layout, const Access &access) {
-  unsigned rank = access.getTileShape().size(), vectorDim = 0;
+KernelLowering::vectorize(LayoutAttr layout, const Access &access,
+                          ArrayRef<IndexExpr> further) {
+  unsigned rank = access.getTileShape().size() - further.size(), vectorDim = 0;
   // How far each element's register is from the first one's.
   SmallVector<int64_t> distances = {0};
   for (unsigned dim = 0; dim < rank; ++dim) {
@@ -63,6 +65,7 @@ KernelLowering::vectorize(LayoutAttr layout, const Access &access) {
     SmallVector<IndexExpr> coordinates;
     for (unsigned dim = 0; dim < rank; ++dim)
       coordinates.push_back(ofLane[dim] + ofWave[dim] + ofRegister[dim]);
+    llvm::append_range(coordinates, further);
     Vector &vector = vectors.emplace_back();
     vector.address = access.locate(coordinates);
     for (int64_t distance : distances)
@@ -177,6 +180,60 @@ void KernelLowering::lowerInBounds(InBoundsOp op) {
     Value mask = emitter.emitMask(address.bounds);
     for (unsigned index : registers)
       result[index] = mask ? mask : createInteger(builder, 1, 1);
+  }
+  tiles[op] = std::move(result);
+}
+
+void KernelLowering::lowerIota(IotaOp op) {
+  Access access =
+      indices.getAccess(op.getSource(), op.getOrigin(), getShape(op));
+  Registers result(countIndices(getLayout(op).getRegisters()));
+  // Equal positions get one value, by which a gather knows its vectors.
+  std::map<ElementAddress, Value> positions;
+  for (auto &[registers, address] : vectorize(getLayout(op), access)) {
+    for (unsigned index : registers) {
+      Value &position = positions[address];
+      if (!position) {
+        position = emitter.emit(address.offset, 32);
+        if (Value mask = emitter.emitMask(address.bounds))
+          position = arith::SelectOp::create(builder, mask, position,
+                                             emitter.emit(0, 32));
+      }
+      result[index] = position;
+      address.offset += 1;
+    }
+  }
+  tiles[op] = std::move(result);
+}
+
+void KernelLowering::lowerGather(GatherOp op) {
+  SmallVector<int64_t> shape(getShape(op));
+  SmallVector<const Atom *> unknowns;
+  for (size_t count = op.getIndices().size(); count > 0; --count) {
+    shape.push_back(INT32_MAX);
+    unknowns.push_back(indices.getContext().createVariable(
+        {INT32_MIN, INT32_MAX}, 0, /*variesByLane=*/true));
+  }
+  Access access = indices.getAccess(op.getSource(), op.getOrigin(), shape);
+  Registers result(countIndices(getLayout(op).getRegisters()));
+  for (auto &[registers, address] : vectorize(
+           getLayout(op), access, llvm::to_vector_of<IndexExpr>(unknowns))) {
+    // Neighbours stay one access if they are known to have the same indices.
+    auto isUniform = [&](Value tile) {
+      return llvm::all_equal(llvm::map_range(
+          registers, [&](unsigned index) { return tiles.at(tile)[index]; }));
+    };
+    size_t width =
+        llvm::all_of(op.getIndices(), isUniform) ? registers.size() : 1;
+    for (ArrayRef<unsigned> rest = registers; !rest.empty();
+         rest = rest.drop_front(width), address.offset += width) {
+      emitter.reset();
+      for (auto [unknown, tile] : llvm::zip(unknowns, op.getIndices()))
+        variables[unknown] = tiles.at(tile)[rest.front()];
+      for (auto [index, value] :
+           llvm::zip(rest, loadVector(access, address, width)))
+        result[index] = value;
+    }
   }
   tiles[op] = std::move(result);
 }

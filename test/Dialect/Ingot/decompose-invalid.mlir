@@ -33,7 +33,7 @@ func.func @f() {
 
 // -----
 
-// expected-error @+1 {{argument #0 has type 'memref<4xf32>', expected a ranked tensor of f64, f32, f16, bf16, fp8, i8, ui8 or i32}}
+// expected-error @+1 {{argument #0 has type 'memref<4xf32>', expected a ranked tensor of f64, f32, f16, bf16, fp8, i8, ui8, i32 or i64}}
 func.func @f(%x: memref<4xf32>) { return }
 
 // -----

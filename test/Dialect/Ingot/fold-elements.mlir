@@ -29,8 +29,7 @@ func.func @fp8_always_rounds() -> tensor<2xf32> {
 
 // One value throughout is not one value once there is padding.
 // CHECK-LABEL: @padding_stays_zero
-// CHECK: %[[ONES:.*]] = ingot.constant dense<1.000000e+00> : tensor<3xf32>
-// CHECK-NEXT: ingot.pointwise (%{{.*}} = %[[ONES]])
+// CHECK: ingot.constant dense<{{\[\[}}1.000000e+00, 1.000000e+00, 1.000000e+00, 0.000000e+00]]>
 func.func @padding_stays_zero() -> tensor<1x4xf32> {
   %x = ingot.constant dense<1.0> : tensor<3xf32>
   %0 = ingot.reorder %x shape [3] from a to A4a : (tensor<3xf32>) -> tensor<1x4xf32>

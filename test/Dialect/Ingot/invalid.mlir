@@ -354,8 +354,8 @@ func.func @f(%x0: tensor<2x4xf32>, %x1: tensor<3xf32>) {
 // -----
 
 func.func @f(%x0: tensor<4x4xf32>) {
-  // expected-error @+1 {{map #0 must take 2 loops, and no symbols, to 2 coordinates}}
-  %0 = ingot.pointwise (%a = %x0) maps [affine_map<(i, j)[s] -> (i, s)>] : (tensor<4x4xf32>) -> tensor<4x4xf32> {
+  // expected-error @+1 {{map #0 must take 2 loops to 2 coordinates}}
+  %0 = ingot.pointwise (%a = %x0) maps [affine_map<(i) -> (i, i)>] : (tensor<4x4xf32>) -> tensor<4x4xf32> {
     ingot.yield %a : f32
   }
   return
@@ -364,7 +364,7 @@ func.func @f(%x0: tensor<4x4xf32>) {
 // -----
 
 func.func @f(%x0: tensor<4xf32>) {
-  // expected-error @+1 {{map #0 must be quasi-affine, with every term below 2^62}}
+  // expected-error @+1 {{map #0 must have positive divisors, and every term below 2^62}}
   %0 = ingot.pointwise (%a = %x0) maps [affine_map<(i) -> (i * 4000000000000000000)>] : (tensor<4xf32>) -> tensor<4xf32> {
     ingot.yield %a : f32
   }
@@ -492,7 +492,7 @@ func.func @f(%x: tensor<4xf32>, %w: tensor<4xf32>) {
 // -----
 
 func.func @f(%x: tensor<4xf32>, %w: tensor<4xf32>) {
-  // expected-error @+1 {{lhs map must take 1 loops, and no symbols, to 1 coordinates}}
+  // expected-error @+1 {{lhs map must take 1 loops to 1 coordinates}}
   %0 = ingot.contraction %x, %w extents affine_map<() -> (4)> lhs affine_map<(i) -> (i, i)>
       rhs affine_map<(i) -> (i)> result affine_map<(i) -> (i)>
       : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
@@ -502,7 +502,7 @@ func.func @f(%x: tensor<4xf32>, %w: tensor<4xf32>) {
 // -----
 
 func.func @f(%x: tensor<4xf32>, %w: tensor<4xf32>) {
-  // expected-error @+1 {{lhs map must be quasi-affine}}
+  // expected-error @+1 {{lhs map must have positive divisors}}
   %0 = ingot.contraction %x, %w extents affine_map<() -> (4)> lhs affine_map<(i) -> (i mod -2)>
       rhs affine_map<(i) -> (i)> result affine_map<(i) -> (i)>
       : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>

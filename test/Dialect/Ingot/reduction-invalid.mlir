@@ -73,8 +73,8 @@ func.func @f(%a: tensor<2x5xf32>) {
 // -----
 
 func.func @f(%a: tensor<2x5xf32>) {
-  // expected-error @+1 {{extents must be quasi-affine, with every term below 2^62}}
-  %0 = ingot.reduction [sum] (%x = %a) extents affine_map<(i, j)[s] -> (2, s * s)>
+  // expected-error @+1 {{extents must have positive divisors, and every term below 2^62}}
+  %0 = ingot.reduction [sum] (%x = %a) extents affine_map<(i, j)[s] -> (2, s * s * s * s * s * s)>
       maps [affine_map<(i, j) -> (i, j)>] result affine_map<(i, j) -> (i)>
       : (tensor<2x5xf32>) -> tensor<2xf32> {
     ingot.yield %x : f32

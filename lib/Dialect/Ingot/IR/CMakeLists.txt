@@ -16,9 +16,11 @@ add_ingot_library(IngotDialect
   FormatTag.cpp
   IngotDialect.cpp
   IngotOps.cpp
+  MovementOps.cpp
   PoolOps.cpp
   Primitives.cpp
   Ranges.cpp
+  ReduceOps.cpp
   ReorderOp.cpp
   Safetensors.cpp
   ScalarBody.cpp

@@ -21,7 +21,8 @@ static bool isFloat8(Type type) {
 bool ingot::isElementType(Type type) {
   return isa<Float64Type, Float32Type, Float16Type, BFloat16Type>(type) ||
          isFloat8(type) || type.isSignlessInteger(8) ||
-         type.isUnsignedInteger(8) || type.isSignlessInteger(32);
+         type.isUnsignedInteger(8) || type.isSignlessInteger(32) ||
+         type.isSignlessInteger(64);
 }
 
 Type ingot::getStorageType(Type element) {

@@ -133,3 +133,20 @@ LogicalResult MultiplyOp::verify() { return verifyInferredShape(*this); }
 LogicalResult CastOp::verify() {
   return verifyShape(*this, "result", getResult(), getStaticShape(getInput()));
 }
+
+//===----------------------------------------------------------------------===//
+// Quantisation
+//===----------------------------------------------------------------------===//
+
+template <typename Op> static LogicalResult verifyQuantization(Op op) {
+  ArrayRef<int64_t> shape = getStaticShape(op.getInput());
+  if (failed(verifyBroadcastsTo(op, "scale", op.getScale(), shape)) ||
+      (op.getZeroPoint() &&
+       failed(verifyBroadcastsTo(op, "zero_point", op.getZeroPoint(), shape))))
+    return failure();
+  return verifyShape(op, "result", op.getResult(), shape);
+}
+
+LogicalResult QuantizeOp::verify() { return verifyQuantization(*this); }
+
+LogicalResult DequantizeOp::verify() { return verifyQuantization(*this); }

@@ -78,5 +78,20 @@ static void printParameterTypes(OpAsmPrinter &printer, Operation *, Type scale,
     printer << ", " << bias << ", " << mean << ", " << variance;
 }
 
+static ParseResult
+parseWholeType(OpAsmParser &parser,
+               std::optional<OpAsmParser::UnresolvedOperand> whole,
+               Type &wholeType, Type &resultType) {
+  if (parser.parseType(resultType))
+    return failure();
+  wholeType = whole ? resultType : Type();
+  return success();
+}
+
+static void printWholeType(OpAsmPrinter &printer, Operation *, Value, Type,
+                           Type resultType) {
+  printer << resultType;
+}
+
 #define GET_OP_CLASSES
 #include "ingot/Dialect/Ingot/IR/IngotOps.cpp.inc"

@@ -19,6 +19,8 @@ template <typename Op> static PoolGeometry getPoolGeometry(Op op) {
 
 PoolGeometry PoolOp::getGeometry() { return getPoolGeometry(*this); }
 
+PoolGeometry PoolArgmaxOp::getGeometry() { return getPoolGeometry(*this); }
+
 PoolGeometry PoolGradOp::getGeometry() { return getPoolGeometry(*this); }
 
 static LogicalResult verifyTapCount(OptionalLoc loc, ArrayRef<Window> windows) {
@@ -74,6 +76,11 @@ LogicalResult PoolOp::inferReturnTypes(MLIRContext *, OptionalLoc loc,
 }
 
 LogicalResult PoolOp::verify() { return verifyInferredShape(*this); }
+
+LogicalResult PoolArgmaxOp::verify() {
+  std::optional<SmallVector<int64_t>> shape = inferOutputShape(getLoc(), *this);
+  return shape ? verifyShape(*this, "result", getResult(), *shape) : failure();
+}
 
 LogicalResult PoolGradOp::verify() {
   std::optional<SmallVector<int64_t>> shape = inferOutputShape(getLoc(), *this);

@@ -18,15 +18,14 @@ static LogicalResult verifyAccess(Operation *op, const Twine &name,
                                   unsigned numLoops,
                                   const RangeAnalysis &ranges) {
   size_t rank = getStaticShape(tensor).size();
-  if (map.getNumDims() != numLoops || map.getNumSymbols() != 0 ||
-      map.getNumResults() != rank)
-    return op->emitOpError()
-           << name << " must take " << numLoops << " loops, and no symbols, to "
-           << rank << " coordinates";
+  if (map.getNumDims() != numLoops || map.getNumResults() != rank)
+    return op->emitOpError() << name << " must take " << numLoops
+                             << " loops to " << rank << " coordinates";
   for (AffineExpr coordinate : map.getResults())
     if (!ranges.getBounds(coordinate))
       return op->emitOpError()
-             << name << " must be quasi-affine, with every term below 2^62";
+             << name
+             << " must have positive divisors, and every term below 2^62";
   return success();
 }
 
@@ -63,7 +62,7 @@ static LogicalResult verifyExtents(Operation *op, AffineMap extents,
     std::optional<ValueBounds> bounds = ranges.getBounds(extent);
     if (!bounds)
       return op->emitOpError(
-          "extents must be quasi-affine, with every term below 2^62");
+          "extents must have positive divisors, and every term below 2^62");
     if (!extent.isSymbolicOrConstant() && bounds->min < 0)
       return op->emitOpError("the extent of loop ")
              << loop << " may be negative";
@@ -72,12 +71,33 @@ static LogicalResult verifyExtents(Operation *op, AffineMap extents,
 }
 
 //===----------------------------------------------------------------------===//
-// ConstantOp
+// ConstantOp, IotaOp and InsertOp
 //===----------------------------------------------------------------------===//
 
 LogicalResult ConstantOp::verify() {
   if (!isa<DenseIntOrFPElementsAttr>(getValue()))
     return emitOpError("value must be written as dense<...>");
+  return success();
+}
+
+LogicalResult IotaOp::verify() {
+  if (!getType().hasStaticShape() && !getType().getEncoding())
+    return emitOpError("needs its symbolic shape as its encoding");
+  if (RangeAnalysis(*this).getMax(getSymbolicShape(getType()).front()) - 1 >
+      INT32_MAX)
+    return emitError("positions beyond 2^31 are needed here, but they are "
+                     "computed in i32");
+  return success();
+}
+
+LogicalResult InsertOp::verify() {
+  int64_t rank = getType().getRank();
+  if (getPart().getType().getRank() != rank || getOffsets().getNumDims() != 0 ||
+      getOffsets().getNumResults() != rank)
+    return emitOpError("part and offsets must have the result's ")
+           << rank << " dimensions";
+  if (getWhole() && getWhole().getType() != getType())
+    return emitOpError("whole must have the result's type");
   return success();
 }
 
@@ -97,11 +117,18 @@ void PointwiseOp::build(OpBuilder &builder, OperationState &state,
                         ArrayRef<AffineMap> maps, ScalarBuilder buildBody) {
   state.addOperands(inputs);
   state.addTypes(type);
-  bool fitsResult = llvm::all_of(inputs.getTypes(), [&](Type input) {
-    return cast<RankedTensorType>(input).getRank() <= type.getRank();
-  });
-  if (!maps.empty() &&
-      !(fitsResult && llvm::equal(maps, getBroadcastMaps(inputs, type))))
+  // Without maps, each `?` is taken to be the result's.
+  auto broadcasts = [&](Type input) {
+    auto tensor = cast<RankedTensorType>(input);
+    int64_t offset = type.getRank() - tensor.getRank();
+    return offset >= 0 &&
+           llvm::all_of(llvm::seq(tensor.getRank()), [&](unsigned dim) {
+             return tensor.getDimSize(dim) == 1 ||
+                    haveSameSize(tensor, dim, type, offset + dim);
+           });
+  };
+  if (!maps.empty() && !(llvm::all_of(inputs.getTypes(), broadcasts) &&
+                         llvm::equal(maps, getBroadcastMaps(inputs, type))))
     state.getOrAddProperties<Properties>().maps =
         builder.getAffineMapArrayAttr(maps);
 
@@ -124,20 +151,30 @@ static AffineMap getInputMap(PointwiseOp op, unsigned input) {
                          op.getType());
 }
 
+static RankedTensorType getTypeOf(Value tensor) {
+  return cast<RankedTensorType>(tensor.getType());
+}
+
+/// Returns the symbolic shape, or a stand-in for it before decomposition.
+static SmallVector<AffineExpr> getAnyShape(Value tensor) {
+  return getTypeOf(tensor).getEncoding() ? getSymbolicShape(getTypeOf(tensor))
+                                         : getPlaceholderShape(tensor);
+}
+
 bool PointwiseOp::readsInPlace(unsigned input) {
-  return getInputMap(*this, input).isIdentity() &&
-         getStaticShape(getOperand(input)) == getType().getShape();
+  return !looksUp(input) && getInputMap(*this, input).isIdentity() &&
+         haveSameShape(getTypeOf(getOperand(input)), getType());
 }
 
 bool PointwiseOp::mayReadOutside(unsigned input) {
-  AffineMap map = getInputMap(*this, input);
-  for (auto [coordinate, size] :
-       llvm::zip(map.getResults(), getStaticShape(getOperand(input)))) {
-    auto dim = dyn_cast<AffineDimExpr>(coordinate);
-    if (dim ? getType().getDimSize(dim.getPosition()) != size : coordinate != 0)
-      return true;
-  }
-  return false;
+  if (!getMaps() || looksUp(input))
+    return looksUp(input);
+  RangeAnalysis ranges(*this, getAnyShape(getResult()));
+  return !llvm::all_of_zip(getInputMap(*this, input).getResults(),
+                           getAnyShape(getOperand(input)),
+                           [&](AffineExpr coordinate, AffineExpr size) {
+                             return ranges.staysBelow(coordinate, size);
+                           });
 }
 
 Value PointwiseOp::getYieldedValue() {
@@ -146,9 +183,12 @@ Value PointwiseOp::getYieldedValue() {
 
 ParseResult PointwiseOp::parse(OpAsmParser &parser, OperationState &state) {
   return parseOpWithScalarBody(parser, state, [&] {
+    auto &properties = state.getOrAddProperties<Properties>();
     return failure(
-        succeeded(parser.parseOptionalKeyword("maps")) &&
-        parser.parseAttribute(state.getOrAddProperties<Properties>().maps));
+        (succeeded(parser.parseOptionalKeyword("maps")) &&
+         parser.parseAttribute(properties.maps)) ||
+        (succeeded(parser.parseOptionalKeyword("lookup")) &&
+         parser.parseCustomAttributeWithFallback(properties.lookup)));
   });
 }
 
@@ -156,7 +196,27 @@ void PointwiseOp::print(OpAsmPrinter &printer) {
   printOpWithScalarBody(printer, *this, [&] {
     if (getMaps())
       printer << " maps " << getMapsAttr();
+    if (getLookup()) {
+      printer << " lookup ";
+      printer.printStrippedAttrOrType(getLookupAttr());
+    }
   });
+}
+
+static LogicalResult verifyLookup(PointwiseOp op, ArrayRef<int64_t> dims) {
+  if (!op.getMaps() || dims.empty() || dims.size() >= op.getNumOperands())
+    return op.emitOpError("lookup needs maps, and an input for each dimension "
+                          "after the one that it reads");
+  for (auto [dim, index] : llvm::zip(dims, op.getInputs().drop_front())) {
+    if (failed(verifyDim(op.getLoc(), dim,
+                         getStaticShape(op.getOperand(0)).size())))
+      return failure();
+    if (!getElementTypeOrSelf(index).isInteger() ||
+        llvm::count(dims, dim) > 1 || getInputMap(op, 0).getResult(dim) != 0)
+      return op.emitOpError("must look up by integers, in distinct dimensions "
+                            "for which the map gives 0");
+  }
+  return success();
 }
 
 LogicalResult PointwiseOp::verify() {
@@ -167,10 +227,8 @@ LogicalResult PointwiseOp::verify() {
                                     result)))
         return failure();
   SmallVector<AffineMap> maps = getIndexingMaps();
-  if (failed(verifyInputMaps(*this, maps,
-                             getType().getEncoding()
-                                 ? getSymbolicShape(getType())
-                                 : getPlaceholderShape(getResult()))))
+  if (failed(verifyInputMaps(*this, maps, getAnyShape(getResult()))) ||
+      (getLookup() && failed(verifyLookup(*this, *getLookup()))))
     return failure();
   if (getType().getEncoding())
     return success();
@@ -378,6 +436,9 @@ LogicalResult FusedOp::verifyRegions() {
     auto pointwise = dyn_cast<PointwiseOp>(op);
     if (!pointwise)
       return op.emitOpError("is not supported in a fused region");
+    if (pointwise.getLookup() &&
+        pointwise.getOperand(0).getParentBlock() == &body)
+      return op.emitOpError("must look up a tensor from outside the region");
     for (auto [index, input] : llvm::enumerate(pointwise.getInputs())) {
       if (!epilogue.contains(input))
         continue;

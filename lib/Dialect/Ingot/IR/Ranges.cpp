@@ -14,6 +14,7 @@ RangeAnalysis::RangeAnalysis(Operation *op) {
 
 RangeAnalysis::RangeAnalysis(Operation *op, ArrayRef<AffineExpr> extents)
     : RangeAnalysis(op) {
+  this->extents.assign(extents);
   dims.resize(extents.size(), {0, 0});
   for (bool isIndependent : {true, false})
     for (auto [dim, extent] : llvm::zip(dims, extents))
@@ -27,24 +28,32 @@ static std::optional<ValueBounds> keepIfSmall(ValueBounds bounds) {
   return bounds;
 }
 
-static std::optional<ValueBounds>
-applyWithConstant(AffineExprKind kind, ValueBounds x, int64_t constant) {
-  if (kind == AffineExprKind::Mul) {
-    if (llvm::MulOverflow(x.min, constant, x.min) ||
-        llvm::MulOverflow(x.max, constant, x.max))
-      return std::nullopt;
-    return keepIfSmall({std::min(x.min, x.max), std::max(x.min, x.max)});
-  }
-  if (constant < 1)
+static std::optional<ValueBounds> multiply(ValueBounds x, ValueBounds y) {
+  ValueBounds product = {INT64_MAX, INT64_MIN};
+  for (int64_t lhs : {x.min, x.max})
+    for (int64_t rhs : {y.min, y.max}) {
+      int64_t corner = 0;
+      if (llvm::MulOverflow(lhs, rhs, corner))
+        return std::nullopt;
+      product = {std::min(product.min, corner), std::max(product.max, corner)};
+    }
+  return keepIfSmall(product);
+}
+
+/// A divisor is a positive constant or a size, whose bounds may be loose.
+static std::optional<ValueBounds> divide(AffineExprKind kind, ValueBounds x,
+                                         ValueBounds divisor) {
+  if (divisor.max < 1)
     return std::nullopt;
+  divisor.min = std::max<int64_t>(divisor.min, 1);
   if (kind == AffineExprKind::Mod)
-    return ValueBounds{0, constant - 1};
-  auto divide = [&](int64_t value) {
-    return kind == AffineExprKind::FloorDiv
-               ? llvm::divideFloorSigned(value, constant)
-               : llvm::divideCeilSigned(value, constant);
+    return ValueBounds{0, divisor.max - 1};
+  auto apply = [&](int64_t value, bool isUpper) {
+    int64_t by = (value < 0) == isUpper ? divisor.max : divisor.min;
+    return kind == AffineExprKind::FloorDiv ? llvm::divideFloorSigned(value, by)
+                                            : llvm::divideCeilSigned(value, by);
   };
-  return ValueBounds{divide(x.min), divide(x.max)};
+  return ValueBounds{apply(x.min, false), apply(x.max, true)};
 }
 
 std::optional<ValueBounds> RangeAnalysis::getBounds(AffineExpr expr) const {
@@ -64,12 +73,23 @@ std::optional<ValueBounds> RangeAnalysis::getBounds(AffineExpr expr) const {
     return std::nullopt;
   if (expr.getKind() == AffineExprKind::Add)
     return keepIfSmall({lhs->min + rhs->min, lhs->max + rhs->max});
-  if (!isa<AffineConstantExpr>(binary.getRHS()))
-    return std::nullopt;
-  return applyWithConstant(expr.getKind(), *lhs, rhs->min);
+  if (expr.getKind() == AffineExprKind::Mul)
+    return multiply(*lhs, *rhs);
+  return divide(expr.getKind(), *lhs, *rhs);
 }
 
 int64_t RangeAnalysis::getMax(AffineExpr size) const {
   std::optional<ValueBounds> bounds = getBounds(size);
   return bounds ? bounds->max : maxMapTerm;
+}
+
+bool RangeAnalysis::staysBelow(AffineExpr coordinate, AffineExpr size) const {
+  std::optional<ValueBounds> bounds = getBounds(coordinate);
+  std::optional<ValueBounds> sizes = getBounds(size);
+  if (!bounds || !sizes || bounds->min < 0)
+    return false;
+  if (bounds->max < sizes->min)
+    return true;
+  auto dim = dyn_cast<AffineDimExpr>(coordinate);
+  return dim && extents[dim.getPosition()] == size;
 }

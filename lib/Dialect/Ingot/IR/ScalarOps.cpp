@@ -117,6 +117,12 @@ ScalarFunction ingot::getScalarFunction(Operation *op) {
   INTEGER_OP(arith::AddIOp, x[0] + x[1]);
   INTEGER_OP(arith::SubIOp, x[0] - x[1]);
   INTEGER_OP(arith::MulIOp, x[0] * x[1]);
+  // The host must not trap where an op is undefined.
+  INTEGER_OP(arith::DivSIOp, x[1] == 0 ? 0 : x[0] / x[1]);
+  INTEGER_OP(arith::RemSIOp, x[1] == 0 ? 0 : x[0] % x[1]);
+  INTEGER_OP(arith::ShLIOp, x[0] << (x[1] & 31));
+  INTEGER_OP(arith::ShRUIOp, uint32_t(x[0]) >> (x[1] & 31));
+  INTEGER_OP(arith::ShRSIOp, x[0] >> (x[1] & 31));
   INTEGER_OP(arith::MaxSIOp, std::max(x[0], x[1]));
   INTEGER_OP(arith::MinSIOp, std::min(x[0], x[1]));
   INTEGER_OP(arith::AndIOp, x[0] & x[1]);

@@ -33,6 +33,44 @@ int64_t ingot::getStaticSize(AffineExpr size) {
   return constant ? constant.getValue() : ShapedType::kDynamic;
 }
 
+bool ingot::haveSameSize(RankedTensorType lhs, unsigned lhsDim,
+                         RankedTensorType rhs, unsigned rhsDim) {
+  if (!lhs.getEncoding() || !rhs.getEncoding())
+    return lhs.getDimSize(lhsDim) == rhs.getDimSize(rhsDim);
+  AffineExpr left = getSymbolicShape(lhs)[lhsDim],
+             right = getSymbolicShape(rhs)[rhsDim];
+  return left == right || simplifySize(left - right) == 0;
+}
+
+bool ingot::haveSameShape(RankedTensorType lhs, RankedTensorType rhs) {
+  return lhs.getRank() == rhs.getRank() &&
+         llvm::all_of(llvm::seq(lhs.getRank()), [&](unsigned dim) {
+           return haveSameSize(lhs, dim, rhs, dim);
+         });
+}
+
+AffineExpr ingot::simplifySize(AffineExpr size) {
+  return simplifyAffineExpr(
+      size, 0, getIndexMap(0, size, size.getContext()).getNumSymbols());
+}
+
+AffineMap ingot::getIndexMap(unsigned rank, ArrayRef<AffineExpr> coordinates,
+                             MLIRContext *context) {
+  int64_t lastDim = -1, lastSymbol = -1;
+  getMaxDimAndSymbol(ArrayRef(&coordinates, 1), lastDim, lastSymbol);
+  return AffineMap::get(rank, lastSymbol + 1, coordinates, context);
+}
+
+AffineMap ingot::composeIndexMaps(AffineMap second, AffineMap first) {
+  return getIndexMap(first.getNumDims(),
+                     llvm::map_to_vector(second.getResults(),
+                                         [&](AffineExpr coordinate) {
+                                           return coordinate.replaceDims(
+                                               first.getResults());
+                                         }),
+                     first.getContext());
+}
+
 SmallVector<SizeAttr> ingot::getSizes(func::FuncOp function) {
   auto sizes = function->getAttrOfType<ArrayAttr>(IngotDialect::sizesAttrName);
   if (!sizes)

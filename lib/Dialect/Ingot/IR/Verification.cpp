@@ -48,6 +48,13 @@ LogicalResult ingot::verifyBroadcastsTo(Operation *op, const Twine &name,
                            << formatShape(shape);
 }
 
+LogicalResult ingot::verifyDim(OptionalLoc loc, int64_t dim, int64_t rank) {
+  if (dim < 0 || dim >= rank)
+    return emitOptionalError(loc, "a tensor of rank ", rank,
+                             " has no dimension ", dim);
+  return success();
+}
+
 LogicalResult ingot::verifyLayout(OptionalLoc loc, StringRef name,
                                   StringRef letters, size_t rank) {
   if (rank < 2 || rank > 5)

@@ -38,6 +38,8 @@ mlir::LogicalResult verifyBroadcastsTo(mlir::Operation *op,
                                        mlir::Value tensor,
                                        llvm::ArrayRef<int64_t> shape);
 
+mlir::LogicalResult verifyDim(OptionalLoc loc, int64_t dim, int64_t rank);
+
 mlir::LogicalResult verifyLayout(OptionalLoc loc, llvm::StringRef name,
                                  llvm::StringRef letters, size_t rank);
 

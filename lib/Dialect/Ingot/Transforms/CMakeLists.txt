@@ -7,8 +7,11 @@ add_ingot_library(IngotTransforms
   DecomposeBatchNorm.cpp
   DecomposeConv.cpp
   DecomposeElementwise.cpp
+  DecomposeMovement.cpp
   DecomposePool.cpp
+  DecomposeReduce.cpp
   DecomposeReorder.cpp
+  DecomposeResize.cpp
   Decomposition.cpp
   FoldConstants.cpp
   FoldRelayouts.cpp

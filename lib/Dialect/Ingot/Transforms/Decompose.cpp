@@ -38,7 +38,7 @@ static LogicalResult verifyGraph(func::FuncOp function) {
       return emitError()
              << "has type " << argument.getType()
              << ", expected a ranked tensor of f64, f32, f16, bf16, "
-                "fp8, i8, ui8 or i32";
+                "fp8, i8, ui8, i32 or i64";
     if (failed(verifyTensorType(type, emitError)))
       return failure();
   }
@@ -69,12 +69,16 @@ struct DecomposePass : ingot::impl::DecomposePassBase<DecomposePass> {
     // In this order, shapes need only one rule for all the pointwise ops, and
     // the other primitives find their extents in the types.
     decomposeAll<ActivationGradOp, ActivationOp, AddOp, BatchNormApplyOp,
-                 BatchNormOp, BiasOp, CastOp, MultiplyOp, PreluOp>(function);
+                 BatchNormOp, BiasOp, CastOp, DequantizeOp, MultiplyOp, PreluOp,
+                 QuantizeOp>(function);
     if (failed(assignSymbolicShapes(function)))
       return signalPassFailure();
     decomposeAll<BatchNormGradOp, BatchNormTrainingOp, BiasGradOp,
                  ConvDataGradOp, ConvOp, ConvTransposeOp, ConvWeightGradOp,
                  MatmulOp, PoolGradOp, PoolOp, PreluGradOp, ReorderOp>(
+        function);
+    decomposeAll<BroadcastOp, ConcatOp, GatherOp, PadOp, PoolArgmaxOp, ReduceOp,
+                 ReshapeOp, ResizeOp, SliceOp, SoftmaxOp, TransposeOp>(
         function);
   }
 };

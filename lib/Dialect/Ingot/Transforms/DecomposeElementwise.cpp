@@ -3,6 +3,7 @@
 #include "Activations.h"
 #include "Decomposition.h"
 #include "ScalarMath.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -47,6 +48,38 @@ Value ingot::decompose(ImplicitLocOpBuilder &b, CastOp op) {
                            return buildRounding(b, x[0],
                                                 op.getType().getElementType());
                          });
+}
+
+Value ingot::decompose(ImplicitLocOpBuilder &b, QuantizeOp op) {
+  Type element = op.getType().getElementType();
+  return createPointwise(
+      b, op.getType(), op.getOperands(),
+      [&](ImplicitLocOpBuilder &b, ValueRange x) {
+        Value result = buildQuotient(b, x[0], x[1]);
+        if (element.isInteger())
+          result = math::RoundEvenOp::create(b, result);
+        if (op.getZeroPoint())
+          result = buildSum(b, result,
+                            convertWide(b, b.getLoc(), x[2], b.getF32Type()));
+        if (auto fp8 = dyn_cast<FloatType>(element)) {
+          float limit =
+              APFloat::getLargest(fp8.getFloatSemantics()).convertToFloat();
+          result = buildAtMost(b, buildAtLeast(b, result, -limit), limit);
+        }
+        return convertWide(b, b.getLoc(), result, element);
+      });
+}
+
+Value ingot::decompose(ImplicitLocOpBuilder &b, DequantizeOp op) {
+  return createPointwise(
+      b, op.getType(), op.getOperands(),
+      [&](ImplicitLocOpBuilder &b, ValueRange x) {
+        Value steps = convertWide(b, b.getLoc(), x[0], b.getF32Type());
+        if (op.getZeroPoint())
+          steps = buildDifference(
+              b, steps, convertWide(b, b.getLoc(), x[2], b.getF32Type()));
+        return buildProduct(b, steps, x[1]);
+      });
 }
 
 /// Creates the sums of `buildTerm` over the elements of `inputs`, which have

@@ -154,6 +154,42 @@ Value ingot::decompose(ImplicitLocOpBuilder &b, PoolOp op) {
       });
 }
 
+Value ingot::decompose(ImplicitLocOpBuilder &b, PoolArgmaxOp op) {
+  PoolGeometry geometry = op.getGeometry();
+  WindowNest nest(op, geometry);
+  AffineExpr position = b.getAffineConstantExpr(0), count = position + 1;
+  for (unsigned index : llvm::seq(geometry.windows.size())) {
+    unsigned dim = geometry.layout.getSpatialDim(index);
+    AffineExpr size = getShapeOf(op.getInput())[dim];
+    position = position * size + nest.inputAt[dim];
+    count = count * size;
+  }
+  auto widen = [](ImplicitLocOpBuilder &b, Value x) {
+    return convertWide(b, b.getLoc(), x, b.getF32Type());
+  };
+  ReductionOp maxima =
+      nest.reduce(b, Max, [&](ImplicitLocOpBuilder &b, ValueRange x) {
+        return SmallVector<Value>{widen(b, x[0])};
+      });
+  ReductionOp winners = nest.reduce(b, Max,
+                                    [&](ImplicitLocOpBuilder &b, ValueRange x) {
+                                      return SmallVector<Value>{buildEarliness(
+                                          b, widen(b, x[0]), x[1], x[2])};
+                                    },
+                                    {{maxima.getResult(0), nest.outputAt},
+                                     {createIota(b, count), {position}}});
+  return createPointwise(
+      b, op.getType(), winners.getResults(),
+      [](ImplicitLocOpBuilder &b, ValueRange x) {
+        Value isEmpty =
+            buildComparison(b, x[0], arith::CmpFPredicate::OEQ, -INFINITY);
+        Value negated =
+            arith::SelectOp::create(b, isEmpty, buildConstant(b, 1), x[0]);
+        return arith::FPToSIOp::create(b, b.getI32Type(),
+                                       arith::NegFOp::create(b, negated));
+      });
+}
+
 //===----------------------------------------------------------------------===//
 // Backward
 //===----------------------------------------------------------------------===//
@@ -229,10 +265,8 @@ static Value createMaxGradient(ImplicitLocOpBuilder &b, PoolGradOp op) {
   ReductionOp winners =
       nest.reduce(b, Max,
                   [](ImplicitLocOpBuilder &b, ValueRange x) {
-                    Value isEqual = arith::CmpFOp::create(b, OEQ, x[0], x[1]);
-                    Value isNaN = arith::CmpFOp::create(b, UNO, x[0], x[0]);
-                    return SmallVector<Value>{buildMasked(
-                        b, arith::OrIOp::create(b, isEqual, isNaN), x[2])};
+                    return SmallVector<Value>{
+                        buildMasked(b, buildIsMaximum(b, x[0], x[1]), x[2])};
                   },
                   {{maxima.getResult(0), nest.outputAt}, {ranks, nest.tapAt}});
   return createGather(b, op, winners.getResult(0), ranks,

@@ -32,7 +32,46 @@ AffineMap LoopNest::getExtents() const {
 }
 
 AffineMap LoopNest::getMap(ArrayRef<AffineExpr> coordinates) const {
-  return AffineMap::get(extents.size(), 0, coordinates, context);
+  return getIndexMap(extents.size(), coordinates, context);
+}
+
+void MappedInputs::add(Value input, ArrayRef<AffineExpr> at) {
+  inputs.push_back(input);
+  maps.push_back(getIndexMap(result.getRank(), at, result.getContext()));
+}
+
+void MappedInputs::addIndex(ImplicitLocOpBuilder &b, AffineExpr index,
+                            AffineExpr limit) {
+  add(createIota(b, limit), index);
+}
+
+void MappedInputs::addLookup(int64_t dim, Value positions,
+                             ArrayRef<AffineExpr> at) {
+  Shape first(maps.front().getResults());
+  first[dim] = getAffineConstantExpr(0, result.getContext());
+  maps.front() = getIndexMap(result.getRank(), first, result.getContext());
+  lookup.push_back(dim);
+  add(positions, at);
+}
+
+Value MappedInputs::create(ImplicitLocOpBuilder &b, ScalarBuilder buildBody) {
+  auto op = PointwiseOp::create(b, result, inputs, maps, buildBody);
+  if (!lookup.empty()) {
+    op.setMapsAttr(b.getAffineMapArrayAttr(maps));
+    op.setLookup(lookup);
+  }
+  return op;
+}
+
+RankedTensorType ingot::getIndexType(Operation *op, AffineExpr size) {
+  LoopNest positions(op);
+  positions.add(size);
+  return getTensorType(positions.getExtents(),
+                       IntegerType::get(op->getContext(), 32));
+}
+
+Value ingot::createIota(ImplicitLocOpBuilder &b, AffineExpr size) {
+  return IotaOp::create(b, getIndexType(&*b.getInsertionPoint(), size));
 }
 
 Value ingot::createPointwise(ImplicitLocOpBuilder &b, Type type,

@@ -20,6 +20,8 @@ mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, BiasOp op);
 mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, CastOp op);
 mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, MultiplyOp op);
 mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, PreluOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, DequantizeOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, QuantizeOp op);
 
 // These do need them.
 mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, BiasGradOp op);
@@ -30,6 +32,17 @@ mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, ConvWeightGradOp op);
 mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, MatmulOp op);
 mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, PoolGradOp op);
 mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, PoolOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, PoolArgmaxOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, BroadcastOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, ConcatOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, GatherOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, PadOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, ReduceOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, ReshapeOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, ResizeOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, SliceOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, SoftmaxOp op);
+mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, TransposeOp op);
 llvm::SmallVector<mlir::Value> decompose(mlir::ImplicitLocOpBuilder &b,
                                          BatchNormGradOp op);
 llvm::SmallVector<mlir::Value> decompose(mlir::ImplicitLocOpBuilder &b,
@@ -60,6 +73,50 @@ private:
   unsigned numSymbols;
   Shape extents;
 };
+
+/// Collects the inputs of a pointwise op, with the coordinates at which it
+/// reads each. Those are written over the dimensions of the result.
+class MappedInputs {
+public:
+  explicit MappedInputs(mlir::RankedTensorType result) : result(result) {}
+  /// For a result like that of `op`.
+  explicit MappedInputs(mlir::Operation *op)
+      : result(cast<mlir::RankedTensorType>(op->getResult(0).getType())) {}
+
+  void add(mlir::Value input, llvm::ArrayRef<mlir::AffineExpr> at);
+
+  /// Adds the value of `index` as an i32. It is 0 unless it is from 0 to below
+  /// `limit`.
+  void addIndex(mlir::ImplicitLocOpBuilder &b, mlir::AffineExpr index,
+                mlir::AffineExpr limit);
+
+  /// Lets `positions` give coordinate `dim` of the first input. Look-ups follow
+  /// that input directly.
+  void addLookup(int64_t dim, mlir::Value positions,
+                 llvm::ArrayRef<mlir::AffineExpr> at);
+
+  mlir::Value create(mlir::ImplicitLocOpBuilder &b, ScalarBuilder buildBody);
+
+private:
+  mlir::RankedTensorType result;
+  llvm::SmallVector<mlir::Value> inputs;
+  llvm::SmallVector<mlir::AffineMap> maps;
+  llvm::SmallVector<int64_t> lookup;
+};
+
+/// The body of an op that only moves its first input.
+inline mlir::Value getFirstScalar(mlir::ImplicitLocOpBuilder &,
+                                  mlir::ValueRange x) {
+  return x.front();
+}
+
+/// Returns the type of `size` positions in the function around `op`.
+mlir::RankedTensorType getIndexType(mlir::Operation *op, mlir::AffineExpr size);
+
+mlir::Value createIota(mlir::ImplicitLocOpBuilder &b, mlir::AffineExpr size);
+
+/// Creates a concatenation as one pointwise op that selects among its inputs.
+mlir::Value createSelection(mlir::ImplicitLocOpBuilder &b, ConcatOp op);
 
 /// Creates a pointwise op whose inputs broadcast as in NumPy.
 mlir::Value createPointwise(mlir::ImplicitLocOpBuilder &b, mlir::Type type,

@@ -2,11 +2,15 @@
 
 #include "Graph.h"
 #include "ingot/Dialect/Ingot/IR/ScalarOps.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/Threading.h"
 #include "llvm/ADT/SmallBitVector.h"
 #include "llvm/Support/Endian.h"
+
+#include <numeric>
 
 namespace ingot {
 #define GEN_PASS_DEF_FOLDCONSTANTSPASS
@@ -18,32 +22,18 @@ using namespace ingot;
 
 namespace {
 
-/// Walks a constant in the order of the result of the op that reads it.
-class Cursor {
-public:
-  Cursor(DenseElementsAttr value, AffineMap map, ArrayRef<int64_t> resultShape);
+/// A run of consecutive elements of a result.
+struct Chunk {
+  using Column = std::vector<int64_t>;
 
-  /// Returns the current element's bytes, and moves on.
-  const char *next() {
-    const char *current = data + offset;
-    for (Loop &loop : loops) {
-      offset += loop.stride;
-      if (++loop.index < loop.extent)
-        break;
-      offset -= loop.stride * loop.extent;
-      loop.index = 0;
-    }
-    return current;
-  }
+  Chunk(ArrayRef<int64_t> shape, int64_t first, int64_t size);
 
-private:
-  struct Loop {
-    int64_t extent, stride = 0, index = 0;
-  };
-  const char *data;
-  int64_t offset = 0;
-  /// Innermost first.
-  SmallVector<Loop> loops;
+  /// Returns the value of `expr` at each element.
+  Column evaluate(AffineExpr expr) const;
+
+  int64_t first, size;
+  /// One for each dimension.
+  SmallVector<Column> coordinates;
 };
 
 /// Converts between the scalars of a body and the bytes of one element type.
@@ -83,19 +73,45 @@ static size_t getElementBytes(Type type) {
   return getElementTypeOrSelf(type).getIntOrFloatBitWidth() / 8;
 }
 
-Cursor::Cursor(DenseElementsAttr value, AffineMap map,
-               ArrayRef<int64_t> resultShape)
-    : data(value.getRawData().data()) {
-  if (value.isSplat())
-    return;
-  for (int64_t extent : resultShape)
-    loops.push_back({extent});
-  for (auto [coordinate, stride] :
-       llvm::zip(map.getResults(), computeStrides(value.getType().getShape())))
-    if (auto dim = dyn_cast<AffineDimExpr>(coordinate))
-      loops[dim.getPosition()].stride +=
-          stride * getElementBytes(value.getType());
-  std::ranges::reverse(loops);
+Chunk::Chunk(ArrayRef<int64_t> shape, int64_t first, int64_t size)
+    : first(first), size(size), coordinates(shape.size(), Column(size)) {
+  for (auto [column, extent, period] :
+       llvm::zip(coordinates, shape, computeStrides(shape))) {
+    int64_t value = first / period % extent, left = period - first % period;
+    for (int64_t &coordinate : column) {
+      coordinate = value;
+      if (--left > 0)
+        continue;
+      left = period;
+      value = value + 1 == extent ? 0 : value + 1;
+    }
+  }
+}
+
+Chunk::Column Chunk::evaluate(AffineExpr expr) const {
+  if (auto dim = dyn_cast<AffineDimExpr>(expr))
+    return coordinates[dim.getPosition()];
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+  if (!binary)
+    return Column(size, getStaticSize(expr));
+  Column values = evaluate(binary.getLHS());
+  auto apply = [&](auto function) {
+    std::ranges::transform(values, evaluate(binary.getRHS()), values.begin(),
+                           function);
+    return values;
+  };
+  switch (expr.getKind()) {
+  case AffineExprKind::Add:
+    return apply(std::plus());
+  case AffineExprKind::Mul:
+    return apply(std::multiplies());
+  case AffineExprKind::Mod:
+    return apply(llvm::mod<int64_t, int64_t>);
+  case AffineExprKind::FloorDiv:
+    return apply(llvm::divideFloorSigned<int64_t, int64_t>);
+  default:
+    return apply(llvm::divideCeilSigned<int64_t, int64_t>);
+  }
 }
 
 template <typename Stored, typename Wide> void Codec::useHostType() {
@@ -107,8 +123,9 @@ template <typename Stored, typename Wide> void Codec::useHostType() {
   store = [](char *at, double x) {
     using Limits = std::numeric_limits<Stored>;
     auto value = static_cast<Stored>(
-        Limits::is_integer ? std::clamp<double>(x, Limits::min(), Limits::max())
-                           : x);
+        Limits::is_integer
+            ? std::clamp<double>(x, Limits::min(), double(Limits::max()))
+            : x);
     std::memcpy(at, &value, sizeof(value));
   };
 }
@@ -119,6 +136,8 @@ Codec::Codec(Type type) {
     useHostType<double, float>();
   } else if (type.isF32()) {
     useHostType<float, float>();
+  } else if (type.isInteger(64)) {
+    useHostType<int64_t, int32_t>();
   } else if (type.isInteger(32)) {
     useHostType<int32_t, int32_t>();
   } else if (type.isUnsignedInteger()) {
@@ -172,64 +191,150 @@ double Interpreter::run() {
   return slots[resultSlot];
 }
 
-/// Computes the first `count` elements of `op` as a constant of `type`: all of
-/// them, or one that stands for all.
-static DenseElementsAttr evaluate(PointwiseOp op,
-                                  ArrayRef<DenseElementsAttr> inputs,
-                                  RankedTensorType type, int64_t count) {
-  SmallVector<Cursor> cursors;
-  SmallVector<Codec> codecs;
-  for (auto [input, map] : llvm::zip(inputs, op.getIndexingMaps())) {
-    cursors.emplace_back(input, map, type.getShape());
-    codecs.emplace_back(input.getElementType());
-  }
-  size_t width = getElementBytes(type);
-  std::vector<char> bytes(count * width);
-
-  if (isCopy(op) && inputs.front().getElementType() == type.getElementType()) {
-    for (size_t at = 0; at < bytes.size(); at += width)
-      std::memcpy(&bytes[at], cursors.front().next(), width);
-    return DenseElementsAttr::getFromRawBuffer(type, bytes);
-  }
-
-  Interpreter interpreter(op);
-  Codec result(type.getElementType());
-  for (size_t at = 0; at < bytes.size(); at += width) {
-    for (auto [index, cursor] : llvm::enumerate(cursors))
-      interpreter.setInput(index, codecs[index].load(cursor.next()));
-    result.store(&bytes[at], interpreter.run());
-  }
-  return DenseElementsAttr::getFromRawBuffer(type, bytes);
-}
-
 static DenseElementsAttr getConstantValue(Value value) {
   auto constant = value.getDefiningOp<ConstantOp>();
   return constant ? cast<DenseElementsAttr>(constant.getValue()) : nullptr;
 }
 
+namespace {
+
+/// An input of an op that is being folded: a constant or an iota.
+struct Source {
+  Source(PointwiseOp op, unsigned index)
+      : value(getConstantValue(op.getOperand(index))),
+        shape(getStaticShape(op.getOperand(index))),
+        map(op.getIndexingMaps()[index]), isInPlace(op.readsInPlace(index)),
+        codec(getElementTypeOrSelf(op.getOperand(index))) {}
+
+  /// Returns the position of each element that `chunk` reads, or a negative
+  /// number if it is outside. `indices` give the coordinates `lookup`.
+  Chunk::Column locate(const Chunk &chunk, ArrayRef<int64_t> lookup = {},
+                       ArrayRef<std::vector<double>> indices = {}) const;
+  std::vector<double> load(const Chunk::Column &positions) const;
+  void copy(const Chunk::Column &positions, char *to) const;
+
+  /// Null for an iota.
+  DenseElementsAttr value;
+  ArrayRef<int64_t> shape;
+  AffineMap map;
+  bool isInPlace;
+  Codec codec;
+};
+
+} // namespace
+
+Chunk::Column Source::locate(const Chunk &chunk, ArrayRef<int64_t> lookup,
+                             ArrayRef<std::vector<double>> indices) const {
+  Chunk::Column positions(chunk.size);
+  if (isInPlace) {
+    std::iota(positions.begin(), positions.end(), chunk.first);
+    return positions;
+  }
+  for (auto [dim, size] : llvm::enumerate(shape)) {
+    Chunk::Column column = chunk.evaluate(map.getResult(dim));
+    for (auto [lookedUp, index] : llvm::zip(lookup, indices))
+      if (size_t(lookedUp) == dim)
+        llvm::copy(index, column.begin());
+    for (auto [position, coordinate] : llvm::zip(positions, column))
+      position = coordinate >= 0 && coordinate < size
+                     ? position * size + coordinate
+                     : -1;
+  }
+  return positions;
+}
+
+std::vector<double> Source::load(const Chunk::Column &positions) const {
+  std::vector<double> values(positions.size());
+  const char *data = value ? value.getRawData().data() : nullptr;
+  size_t stride =
+      !value || value.isSplat() ? 0 : getElementBytes(value.getType());
+  for (auto [element, position] : llvm::zip(values, positions))
+    if (position >= 0)
+      element = data ? codec.load(data + position * stride) : double(position);
+  return values;
+}
+
+void Source::copy(const Chunk::Column &positions, char *to) const {
+  const char *data = value.getRawData().data();
+  size_t width = getElementBytes(value.getType());
+  size_t stride = value.isSplat() ? 0 : width;
+  for (auto [index, position] : llvm::enumerate(positions))
+    if (position >= 0)
+      std::memcpy(to + index * width, data + position * stride, width);
+}
+
+/// Computes the first `count` elements of `op` as a constant of `type`: all of
+/// them, or one that stands for all.
+static DenseElementsAttr evaluate(PointwiseOp op, RankedTensorType type,
+                                  int64_t count) {
+  SmallVector<Source, 4> sources;
+  for (unsigned index : llvm::seq(op.getNumOperands()))
+    sources.emplace_back(op, index);
+  DenseElementsAttr first = sources.front().value;
+  bool keepsBits =
+      isCopy(op) && first && first.getElementType() == type.getElementType();
+  size_t width = getElementBytes(type);
+  std::vector<char> bytes(count * width);
+
+  constexpr int64_t chunkSize = 2048;
+  Codec result(type.getElementType());
+  parallelFor(op.getContext(), 0, llvm::divideCeil(count, chunkSize),
+              [&](int64_t index) {
+                Chunk chunk(type.getShape(), index * chunkSize,
+                            std::min(chunkSize, count - index * chunkSize));
+                char *to = &bytes[chunk.first * width];
+                if (keepsBits)
+                  return sources.front().copy(sources.front().locate(chunk),
+                                              to);
+
+                SmallVector<std::vector<double>> inputs(1);
+                for (const Source &source : llvm::drop_begin(sources))
+                  inputs.push_back(source.load(source.locate(chunk)));
+                inputs.front() = sources.front().load(sources.front().locate(
+                    chunk, op.getLookup().value_or(ArrayRef<int64_t>()),
+                    ArrayRef(inputs).drop_front()));
+                Interpreter interpreter(op);
+                for (int64_t element : llvm::seq(chunk.size)) {
+                  for (auto [input, values] : llvm::enumerate(inputs))
+                    interpreter.setInput(input, values[element]);
+                  result.store(to + element * width, interpreter.run());
+                }
+              });
+  return DenseElementsAttr::getFromRawBuffer(type, bytes);
+}
+
 static LogicalResult fold(PointwiseOp op) {
-  auto inputs = llvm::map_to_vector(op.getInputs(), getConstantValue);
-  auto mayReadOutside = [&](unsigned index) {
-    return op.mayReadOutside(index);
-  };
-  if (llvm::is_contained(inputs, nullptr) || !op.getType().hasStaticShape() ||
-      llvm::any_of(llvm::seq(op.getNumOperands()), mayReadOutside))
-    return failure();
-  int64_t count = 1;
-  for (DenseElementsAttr input : inputs)
-    if (!input.isSplat())
-      count = std::max(count, input.getNumElements());
+  // Padding may make a result somewhat larger than its inputs.
+  constexpr int64_t maxPaddingGrowth = 8;
   RankedTensorType type = op.getType();
-  if (count != 1 && count != type.getNumElements())
+  int64_t budget = 0;
+  bool isSplat = true;
+  for (auto [index, input, map] :
+       llvm::enumerate(op.getInputs(), op.getIndexingMaps())) {
+    auto inputType = cast<RankedTensorType>(input.getType());
+    if (!isa_and_present<ConstantOp, IotaOp>(input.getDefiningOp()) ||
+        !inputType.hasStaticShape() || !getUnusedSymbolsBitVector(map).all())
+      return failure();
+    DenseElementsAttr value = getConstantValue(input);
+    bool isPadded = op.mayReadOutside(index);
+    isSplat &= value && value.isSplat() && !isPadded;
+    // What takes no memory yet must not come to take much.
+    constexpr int64_t maxImplicitElements = 1 << 16;
+    int64_t elements = inputType.getNumElements();
+    if (!value || value.isSplat())
+      elements = std::min(elements, maxImplicitElements);
+    budget += elements * (isPadded ? maxPaddingGrowth : 1);
+  }
+  if (!type.hasStaticShape() || (!isSplat && type.getNumElements() > budget))
     return failure();
+  int64_t count = isSplat ? 1 : type.getNumElements();
 
   IRRewriter rewriter(op);
   // A kernel would keep this value in f32. Narrowing it could overflow.
   if (mayStayWide(type.getElementType()) &&
       llvm::all_of(op->getUsers(), llvm::IsaPred<PointwiseOp, ReductionOp>))
     type = withElementType(type, rewriter.getF32Type());
-  rewriter.replaceOpWithNewOp<ConstantOp>(op,
-                                          evaluate(op, inputs, type, count));
+  rewriter.replaceOpWithNewOp<ConstantOp>(op, evaluate(op, type, count));
   return success();
 }
 
@@ -243,7 +348,9 @@ static void inlineSplats(PointwiseOp op) {
     isPadded[index] = op.mayReadOutside(index);
   for (unsigned index : llvm::reverse(llvm::seq(body.getNumArguments()))) {
     DenseElementsAttr value = getConstantValue(op.getInputs()[index]);
-    if (!value || !value.isSplat() || isPadded[index] || maps.size() == 1)
+    bool givesCoordinate = op.getLookup() && index <= op.getLookup()->size();
+    if (!value || !value.isSplat() || isPadded[index] || givesCoordinate ||
+        maps.size() == 1)
       continue;
     double scalar =
         Codec(value.getElementType()).load(value.getRawData().data());

@@ -56,8 +56,10 @@ static LogicalResult findDigits(AffineExpr expr, int64_t weight,
 /// Returns the inverse of a map from `result` to `input` that permutes and
 /// splits dimensions, or else null. What is outside one shape stays outside the
 /// other.
-static AffineMap invertRelayout(AffineMap map, ArrayRef<int64_t> result,
-                                ArrayRef<int64_t> input) {
+static AffineMap invertRelayout(AffineMap map, RankedTensorType resultType,
+                                RankedTensorType inputType) {
+  ArrayRef<int64_t> result = resultType.getShape(),
+                    input = inputType.getShape();
   Builder builder(map.getContext());
   Shape inverse(result.size());
   for (auto [position, coordinate, size] :
@@ -69,7 +71,9 @@ static AffineMap invertRelayout(AffineMap map, ArrayRef<int64_t> result,
     int64_t covered = 1;
     for (const Digit &digit : digits) {
       if (digit.weight != covered || inverse[digit.dim] ||
-          (ShapedType::isDynamic(digit.size) && digits.size() > 1))
+          (ShapedType::isDynamic(digit.size) &&
+           (digits.size() > 1 ||
+            !haveSameSize(resultType, digit.dim, inputType, position))))
         return {};
       AffineExpr rest = builder.getAffineDimExpr(position).floorDiv(covered);
       inverse[digit.dim] = &digit == &digits.back() ? rest : rest % digit.size;
@@ -94,7 +98,7 @@ static std::optional<Epilogue> findEpilogue(ContractionOp op) {
   for (size_t next = 0; next < epilogue.ops.size(); ++next) {
     for (OpOperand &use : epilogue.ops[next]->getUses()) {
       auto user = dyn_cast<PointwiseOp>(use.getOwner());
-      if (!user)
+      if (!user || isLookedUp(use))
         return std::nullopt;
       if (user.readsInPlace(use.getOperandNumber())) {
         epilogue.ops.insert(user);
@@ -122,12 +126,12 @@ static LogicalResult foldRelayout(ContractionOp op) {
   std::optional<Epilogue> epilogue = findEpilogue(op);
   if (!epilogue)
     return failure();
-  AffineMap inverse = invertRelayout(
-      epilogue->relayout, epilogue->type.getShape(), op.getType().getShape());
+  AffineMap inverse =
+      invertRelayout(epilogue->relayout, epilogue->type, op.getType());
   if (!inverse)
     return failure();
 
-  op.setResultMap(inverse.compose(op.getResultMap()));
+  op.setResultMap(composeIndexMaps(inverse, op.getResultMap()));
   Builder builder(op);
   for (Operation *member :
        llvm::concat<Operation *const>(epilogue->ops, epilogue->readers)) {
@@ -139,7 +143,7 @@ static LogicalResult foldRelayout(ContractionOp op) {
       if (epilogue->ops.contains(input.getDefiningOp()))
         map = builder.getMultiDimIdentityMap(epilogue->type.getRank());
       else if (epilogue->ops.contains(member))
-        map = map.compose(epilogue->relayout);
+        map = composeIndexMaps(map, epilogue->relayout);
     }
     pointwise.setMapsAttr(builder.getAffineMapArrayAttr(maps));
   }

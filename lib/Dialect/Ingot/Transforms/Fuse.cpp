@@ -26,6 +26,16 @@ static void copySharedResults(Operation *terminator) {
   }
 }
 
+/// Copies the iotas that something needs in memory.
+static void storeIotas(func::FuncOp function) {
+  for (IotaOp iota : function.getOps<IotaOp>())
+    for (OpOperand &use : llvm::make_early_inc_range(iota->getUses()))
+      if (isLookedUp(use) || !isa<PointwiseOp, ReductionOp>(use.getOwner())) {
+        OpBuilder builder(use.getOwner());
+        use.set(createCopy(builder, iota.getLoc(), iota.getType(), iota));
+      }
+}
+
 /// Keeps in f32 the 16-bit values that are neither stored nor contracted, which
 /// leaves some conversions with nothing to do.
 static void widenIntermediates(FusedOp fused) {
@@ -71,7 +81,7 @@ static FusedOp createRegion(OpBuilder builder, const Kernel &kernel) {
   Location loc =
       (anchor != kernel.ops.end() ? *anchor : kernel.ops.back())->getLoc();
   auto fused = FusedOp::create(builder, loc, ValueRange(stored).getTypes(),
-                               kernel.isInvariant);
+                               kernel.isInvariant, nullptr);
   fused.getBody().push_back(body);
   for (auto [value, result] : llvm::zip(stored, fused.getResults()))
     value.replaceUsesWithIf(result, isOutside);
@@ -91,6 +101,7 @@ struct FusePass : ingot::impl::FusePassBase<FusePass> {
 
     Operation *terminator = function.front().getTerminator();
     eraseDeadOps(function);
+    storeIotas(function);
     copySharedResults(terminator);
     for (const Kernel &kernel : partitionIntoKernels(function)) {
       if (kernel.kind == Kernel::Kind::Opaque)

@@ -11,15 +11,26 @@ Shape ingot::getShapeOf(Value tensor) {
   return getSymbolicShape(cast<RankedTensorType>(tensor.getType()));
 }
 
+Shape ingot::getCoordinates(Value tensor) {
+  return Shape(AffineMap::getMultiDimIdentityMap(getStaticShape(tensor).size(),
+                                                 tensor.getContext())
+                   .getResults());
+}
+
+AffineMap ingot::getMapFrom(Value tensor, ArrayRef<AffineExpr> coordinates) {
+  return getIndexMap(getStaticShape(tensor).size(), coordinates,
+                     tensor.getContext());
+}
+
 LogicalResult ingot::verifyDecomposed(func::FuncOp function) {
   auto lacksShape = [](Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
     return !tensor || (!tensor.hasStaticShape() && !tensor.getEncoding());
   };
   for (Operation &op : function.getOps()) {
-    bool isUserOp =
-        isa_and_present<IngotDialect>(op.getDialect()) &&
-        !isa<ConstantOp, ContractionOp, FusedOp, PointwiseOp, ReductionOp>(op);
+    bool isUserOp = isa_and_present<IngotDialect>(op.getDialect()) &&
+                    !isa<ConstantOp, ContractionOp, FusedOp, InsertOp, IotaOp,
+                         PointwiseOp, ReductionOp>(op);
     if (isUserOp || llvm::any_of(op.getOperandTypes(), lacksShape) ||
         llvm::any_of(op.getResultTypes(), lacksShape))
       return op.emitOpError("must go through ingot-decompose before fusion");
@@ -28,9 +39,14 @@ LogicalResult ingot::verifyDecomposed(func::FuncOp function) {
 }
 
 static bool dependsOnSizes(Operation &op) {
-  auto extents = op.getAttrOfType<AffineMapAttr>("extents");
   return ShapedType::isDynamicShape(getStaticShape(op.getResult(0))) ||
-         (extents && !getUnusedSymbolsBitVector(extents.getValue()).all());
+         op.getAttrDictionary()
+             .walk([](AffineMapAttr map) {
+               return getUnusedSymbolsBitVector(map.getValue()).all()
+                          ? WalkResult::advance()
+                          : WalkResult::interrupt();
+             })
+             .wasInterrupted();
 }
 
 DenseSet<Value> ingot::findInvariantValues(func::FuncOp function) {
@@ -43,7 +59,7 @@ DenseSet<Value> ingot::findInvariantValues(func::FuncOp function) {
   auto isInvariant = [&](Value value) { return invariant.contains(value); };
   for (Operation &op : function.getOps())
     if (isa<ConstantOp>(op) || op.hasAttr("prepare") ||
-        (isa<PointwiseOp, ContractionOp, ReductionOp>(op) &&
+        (isa<ContractionOp, IotaOp, PointwiseOp, ReductionOp>(op) &&
          llvm::all_of(op.getOperands(), isInvariant) && !dependsOnSizes(op) &&
          llvm::none_of(op.getUsers(), llvm::IsaPred<func::ReturnOp>)))
       invariant.insert_range(op.getResults());
@@ -73,4 +89,9 @@ PointwiseOp ingot::createCopy(OpBuilder &builder, Location loc, Type type,
 
 bool ingot::isCopy(PointwiseOp op) {
   return op.getInputs().size() == 1 && isa<BlockArgument>(op.getYieldedValue());
+}
+
+bool ingot::isLookedUp(OpOperand &use) {
+  auto user = dyn_cast<PointwiseOp>(use.getOwner());
+  return user && user.looksUp(use.getOperandNumber());
 }

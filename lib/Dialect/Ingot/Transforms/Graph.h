@@ -13,6 +13,11 @@ using Shape = llvm::SmallVector<mlir::AffineExpr>;
 /// Returns the symbolic shape of a static or decomposed tensor.
 Shape getShapeOf(mlir::Value tensor);
 
+/// Returns the dimensions d0, d1, ... of a tensor, and a map that takes them.
+Shape getCoordinates(mlir::Value tensor);
+mlir::AffineMap getMapFrom(mlir::Value tensor,
+                           llvm::ArrayRef<mlir::AffineExpr> coordinates);
+
 /// Returns whether a kernel keeps such elements in f32 unless it stores them.
 inline bool mayStayWide(mlir::Type element) {
   return element.isF16() || element.isBF16();
@@ -41,6 +46,9 @@ PointwiseOp createCopy(mlir::OpBuilder &builder, mlir::Location loc,
 
 /// Returns whether `op` is one that `createCopy` might have made.
 bool isCopy(PointwiseOp op);
+
+/// Returns whether `use` is read at computed coordinates, and so from memory.
+bool isLookedUp(mlir::OpOperand &use);
 
 } // namespace ingot
 

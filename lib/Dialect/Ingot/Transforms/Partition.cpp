@@ -124,6 +124,8 @@ Group *Partitioner::findEpilogue(PointwiseOp op, unsigned level) const {
 
 /// Returns the kernel that holds all users of the op, if the op should join it.
 Group *Partitioner::findConsumer(PointwiseOp op) const {
+  if (llvm::any_of(op->getUses(), isLookedUp))
+    return nullptr;
   Group *group = nullptr;
   bool isReturned = false;
   for (Operation *user : op->getUsers()) {
@@ -164,7 +166,7 @@ bool Partitioner::wouldBeRepeated(PointwiseOp op) const {
 void Partitioner::growEpilogues() {
   unsigned position = 0;
   for (Operation &op : body.without_terminator()) {
-    if (isa<ConstantOp>(op))
+    if (isa<ConstantOp, IotaOp>(op))
       continue;
     ++position;
     auto pointwise = dyn_cast<PointwiseOp>(op);
@@ -258,9 +260,14 @@ void Partitioner::placeProducers() {
 }
 
 static bool canMerge(const Group &first, const Group &second) {
+  auto looksUpFirst = [&](Operation *op) {
+    return isLookedUp(op->getOpOperand(0)) &&
+           llvm::is_contained(first.ops, op->getOperand(0).getDefiningOp());
+  };
   return first.kind == Kernel::Kind::Pointwise && second.kind == first.kind &&
          first.isInvariant == second.isInvariant &&
          first.hasRoomFor(second.numOperands) &&
+         llvm::none_of(second.ops, looksUpFirst) &&
          getShapeOf(first.root->getResult(0)) ==
              getShapeOf(second.root->getResult(0));
 }

@@ -6,10 +6,16 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 
+#include <cmath>
+
 namespace ingot {
 
 inline mlir::Value buildConstant(mlir::ImplicitLocOpBuilder &b, float value) {
   return mlir::arith::ConstantOp::create(b, b.getF32FloatAttr(value));
+}
+
+inline mlir::Value buildInteger(mlir::ImplicitLocOpBuilder &b, int32_t value) {
+  return mlir::arith::ConstantOp::create(b, b.getI32IntegerAttr(value));
 }
 
 inline mlir::Value buildSum(mlir::ImplicitLocOpBuilder &b, mlir::Value x,
@@ -75,6 +81,32 @@ inline mlir::Value buildIfPositive(mlir::ImplicitLocOpBuilder &b, mlir::Value x,
   return mlir::arith::SelectOp::create(
       b, buildComparison(b, x, mlir::arith::CmpFPredicate::OGT, 0), positive,
       otherwise);
+}
+
+/// Builds the integer from 0 to `last` that is nearest to `index`.
+inline mlir::Value buildClampedIndex(mlir::ImplicitLocOpBuilder &b,
+                                     mlir::Value index, mlir::Value last) {
+  return mlir::arith::MinSIOp::create(
+      b, mlir::arith::MaxSIOp::create(b, index, buildInteger(b, 0)), last);
+}
+
+/// Builds whether `x` is what gave `maximum`, which a NaN always is.
+inline mlir::Value buildIsMaximum(mlir::ImplicitLocOpBuilder &b, mlir::Value x,
+                                  mlir::Value maximum) {
+  using enum mlir::arith::CmpFPredicate;
+  mlir::Value isEqual = mlir::arith::CmpFOp::create(b, OEQ, x, maximum);
+  mlir::Value isNaN = mlir::arith::CmpFOp::create(b, UNO, x, x);
+  return mlir::arith::OrIOp::create(b, isEqual, isNaN);
+}
+
+/// Builds a term whose maximum is minus the first `position` of `maximum`.
+inline mlir::Value buildEarliness(mlir::ImplicitLocOpBuilder &b, mlir::Value x,
+                                  mlir::Value maximum, mlir::Value position) {
+  mlir::Value earliness = mlir::arith::NegFOp::create(
+      b, mlir::arith::SIToFPOp::create(b, b.getF32Type(), position));
+  mlir::Value isMaximum = buildIsMaximum(b, x, maximum);
+  return mlir::arith::SelectOp::create(b, isMaximum, earliness,
+                                       buildConstant(b, -INFINITY));
 }
 
 } // namespace ingot

@@ -3,6 +3,7 @@
 #include "ShapeRules.h"
 
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -58,6 +59,8 @@ struct RuleBuilder : ShapeRule {
   }
 
   void add(PointwiseOp op) {
+    if (op.getMaps() && op.getType().getEncoding())
+      return;
     Shape shape = getKnownSizes(op.getType().getShape());
     for (auto [input, map] : llvm::zip(op.getInputs(), op.getIndexingMaps()))
       relate(shape, input, map);
@@ -136,7 +139,9 @@ struct RuleBuilder : ShapeRule {
     equate(op.getOutputGrad(), results.front());
   }
 
-  void add(PoolOp op) {
+  template <typename Op>
+    requires llvm::is_one_of<Op, PoolOp, PoolArgmaxOp>::value
+  void add(Op op) {
     results = {op.getGeometry().getOutputShape(getShape(op.getInput()))};
   }
 
@@ -159,6 +164,87 @@ struct RuleBuilder : ShapeRule {
       equate(op.getSum(), results.front());
   }
 
+  void add(ReshapeOp op) {
+    if (op.getType().getEncoding())
+      return;
+    Shape shape = getKnownSizes(op.getType().getShape());
+    Shape sizes = getShape(op.getInput());
+    auto *last = llvm::find(llvm::reverse(shape), nullptr).base();
+    AffineExpr divisor = getAffineConstantExpr(1, context);
+    for (AffineExpr &size : shape) {
+      auto *next = llvm::find_if_not(sizes, llvm::IsaPred<AffineConstantExpr>);
+      if (size)
+        divisor = divisor * size;
+      else if (next == sizes.end())
+        return;
+      else if (&size + 1 != last)
+        size = std::exchange(*next, getAffineConstantExpr(1, context));
+    }
+    if (last != shape.begin())
+      last[-1] = computeProduct(context, sizes).floorDiv(divisor);
+    results = {shape};
+  }
+
+  void add(BroadcastOp op) {
+    Shape shape = getKnownSizes(op.getType().getShape());
+    relate(shape, op.getInput(),
+           getBroadcastMap(op.getInput().getType(), op.getType()));
+    results = {shape};
+  }
+
+  void add(TransposeOp op) {
+    results = {applyPermutation(getShape(op.getInput()), op.getOrder())};
+  }
+
+  void add(SliceOp op) {
+    Shape &shape = results.emplace_back(getShape(op.getInput()));
+    shape[op.getDim()] = op.getRange(shape[op.getDim()]).second;
+  }
+
+  void add(ConcatOp op) {
+    Shape &shape = results.emplace_back(getShape(op.getInputs().front()));
+    for (Value input : op.getInputs().drop_front()) {
+      AffineExpr before = shape[op.getDim()];
+      shape[op.getDim()] = getShape(input)[op.getDim()];
+      equate(input, shape);
+      shape[op.getDim()] = simplifySize(before + shape[op.getDim()]);
+    }
+  }
+
+  void add(PadOp op) {
+    Shape &shape = results.emplace_back(getShape(op.getInput()));
+    for (auto [size, before, after] :
+         llvm::zip(shape, op.getBefore(), op.getAfter()))
+      size = size + (before + after);
+  }
+
+  void add(GatherOp op) {
+    Shape &shape = results.emplace_back(getShape(op.getInput()));
+    Shape indices = getShape(op.getIndices());
+    shape.insert(shape.erase(&shape[op.getDim()]), indices.begin(),
+                 indices.end());
+  }
+
+  void add(ResizeOp op) {
+    Shape shape = getShape(op.getInput());
+    if (std::optional<ArrayRef<float>> scales = op.getScales()) {
+      for (auto [size, scale] : llvm::zip(shape, *scales))
+        size = ResizeOp::getScaledSize(size, scale);
+      results = {shape};
+    } else if (!op.getType().getEncoding()) {
+      Shape &known =
+          results.emplace_back(getKnownSizes(op.getType().getShape()));
+      relate(known, op.getInput(),
+             AffineMap::getMultiDimIdentityMap(shape.size(), context));
+    }
+  }
+
+  void add(ReduceOp op) {
+    results = {projectShape(op.getResultMap(), getShape(op.getInput()))};
+  }
+
+  void add(SoftmaxOp op) { results = {getShape(op.getInput())}; }
+
   MLIRContext *context;
   function_ref<Shape(Value)> getShape;
 };
@@ -172,6 +258,9 @@ ShapeRule ingot::getShapeRule(Operation *op,
       .Case<BatchNormGradOp, BatchNormTrainingOp, BiasGradOp, ConvDataGradOp,
             ConvOp, ConvTransposeOp, ConvWeightGradOp, MatmulOp, PointwiseOp,
             PoolGradOp, PoolOp, PreluGradOp, ReductionOp, ReorderOp>(
+          [&](auto op) { builder.add(op); })
+      .Case<BroadcastOp, ConcatOp, GatherOp, PadOp, PoolArgmaxOp, ReduceOp,
+            ReshapeOp, ResizeOp, SliceOp, SoftmaxOp, TransposeOp>(
           [&](auto op) { builder.add(op); });
   return std::move(builder);
 }

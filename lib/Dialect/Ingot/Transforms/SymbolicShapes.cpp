@@ -213,9 +213,10 @@ LogicalResult ShapeInference::inferResult(Value result,
 }
 
 LogicalResult ShapeInference::inferOp(Operation &op) {
-  if (auto extents = op.getAttrOfType<AffineMapAttr>("extents");
-      extents &&
-      failed(verifyDeclared(extents.getValue().getResults(), op.getLoc())))
+  auto verifyMap = [&](AffineMapAttr map) -> WalkResult {
+    return verifyDeclared(map.getValue().getResults(), op.getLoc());
+  };
+  if (op.getAttrDictionary().walk(verifyMap).wasInterrupted())
     return failure();
   for (Value result : op.getResults())
     if (auto type = dyn_cast<RankedTensorType>(result.getType());

@@ -169,7 +169,8 @@ LogicalResult ViewOp::verify() {
 
 static LogicalResult verifyOrigin(Operation *op, TypedValue<ShapedType> value,
                                   ValueRange origin) {
-  if (!isa<InBoundsOp>(op) && getRootMemory(value).getDefiningOp<DomainOp>())
+  if (!isa<InBoundsOp, IotaOp>(op) &&
+      getRootMemory(value).getDefiningOp<DomainOp>())
     return op->emitOpError("cannot access a tile.domain");
   ShapedType memory = value.getType();
   if (static_cast<int64_t>(origin.size()) != memory.getRank())
@@ -206,6 +207,26 @@ LogicalResult InBoundsOp::verify() {
     return emitOpError("result must be a tile of i1");
   return verifyOrigin(*this, cast<TypedValue<ShapedType>>(getSource()),
                       getOrigin());
+}
+
+LogicalResult IotaOp::verify() {
+  if (!getType().getElementType().isInteger(32))
+    return emitOpError("result must be a tile of i32");
+  return verifyOrigin(*this, cast<TypedValue<ShapedType>>(Value(getSource())),
+                      getOrigin());
+}
+
+LogicalResult GatherOp::verify() {
+  if (!isa<BlockArgument>(getRootMemory(getSource())))
+    return emitOpError("must read an argument of the kernel");
+  if (std::ssize(getOrigin()) != getType().getRank() ||
+      std::ssize(getOperands()) - 1 != getSource().getType().getRank())
+    return emitOpError("needs an origin in the tile's dimensions, and indices "
+                       "for the other dimensions of the view");
+  for (Type indices : getIndices().getTypes())
+    if (indices != getType().clone(IntegerType::get(getContext(), 32)))
+      return emitOpError("indices must be tiles of i32 like the result");
+  return success();
 }
 
 LogicalResult StoreOp::verify() {

@@ -19,7 +19,8 @@ mlir::Type getWideType(mlir::Type element);
 
 // The conversions are plain arith and math, with no fp8 or unsigned type.
 
-/// Converts a value of the storage type to the wide type. Only f64 rounds.
+/// Converts a value of the storage type to the wide type. Only f64 and i64
+/// lose bits.
 mlir::Value widenElement(mlir::OpBuilder &builder, mlir::Location loc,
                          mlir::Value stored, mlir::Type element);
 

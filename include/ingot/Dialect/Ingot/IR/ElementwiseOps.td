@@ -215,4 +215,43 @@ def Ingot_CastOp : Ingot_Op<"cast", [Pure]> {
   let hasVerifier = 1;
 }
 
+class Ingot_QuantizationOp<string mnemonic, Type from, Type to>
+    : Ingot_Op<mnemonic, [Pure]> {
+  let arguments = (ins from:$input, Ingot_FloatTensor:$scale,
+                       Optional<Ingot_NumberTensor>:$zero_point);
+  let results = (outs to:$result);
+  let assemblyFormat = [{
+    $input `,` $scale (`zero_point` $zero_point^)?
+    attr-dict `:` functional-type(operands, results)
+  }];
+  let hasVerifier = 1;
+}
+
+def Ingot_QuantizeOp : Ingot_QuantizationOp<"quantize", Ingot_FloatTensor,
+    RankedTensorOf<[I8, UI8, F8E4M3FN, F8E5M2, F8E4M3FNUZ, F8E5M2FNUZ]>> {
+  let summary = "Scales to an 8-bit type";
+  let description = [{
+    Gives `input / scale + zero_point`, saturated to the result's type. For an
+    integer type the quotient is first rounded, with ties to even. `scale` and
+    `zero_point` broadcast to the input as in NumPy.
+
+    ```mlir
+    %q = ingot.quantize %x, %scale zero_point %zero
+        : (tensor<8x64xf32>, tensor<f32>, tensor<ui8>) -> tensor<8x64xui8>
+    ```
+  }];
+}
+
+def Ingot_DequantizeOp
+    : Ingot_QuantizationOp<"dequantize", Ingot_NumberTensor, Ingot_FloatTensor> {
+  let summary = "Gives the values that quantised ones stand for";
+  let description = [{
+    Gives `(input - zero_point) * scale`, with the operands of `ingot.quantize`.
+
+    ```mlir
+    %w = ingot.dequantize %q, %scales : (tensor<8x64xi8>, tensor<8x1xf32>) -> tensor<8x64xf32>
+    ```
+  }];
+}
+
 #endif // INGOT_ELEMENTWISE_OPS_TD

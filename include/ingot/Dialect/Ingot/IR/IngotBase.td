@@ -43,6 +43,7 @@ def Ingot_Dialect : Dialect {
     | `f32`, `f16`, `bf16` | `f32` | Every op |
     | `f8E4M3FN`, `f8E5M2`, `f8E4M3FNUZ`, `f8E5M2FNUZ` | `f32` | Every op |
     | `i8` (signed), `ui8`, `i32` | `i32` | The ops that say so |
+    | `i64` | `i32`, from its low 32 bits | Those that take `i32`, but for products. It is meant for indices. |
     | `f64` | `f32` | `ingot.reorder` and the primitives |
 
     A conversion rounds to nearest, ties to even. A float that overflows becomes
@@ -82,6 +83,7 @@ def Ingot_Dialect : Dialect {
     | Elements of a tensor, at the largest run-time sizes | 1 to 2^48 |
     | Stride, dilation, padding | 16384 |
     | Elements of a pooling window | 2^24 |
+    | A dimension along which an op gathers, joins, or pads with other than zeros | 2^31 - 1 |
     | Magnitude of any term of a map, over the map's whole domain | 2^62 |
   }];
   let dependentDialects = [
@@ -165,6 +167,41 @@ def Ingot_PoolMode : I32EnumAttr<"PoolMode", "pooling mode", [
   let cppNamespace = "::ingot";
 }
 
+def Ingot_PadMode : I32EnumAttr<"PadMode", "padding mode", [
+    I32EnumAttrCase<"Constant", 0, "constant">,
+    I32EnumAttrCase<"Reflect", 1, "reflect">,
+    I32EnumAttrCase<"Edge", 2, "edge">,
+    I32EnumAttrCase<"Wrap", 3, "wrap">]> {
+  let cppNamespace = "::ingot";
+}
+
+def Ingot_ResizeMode : I32EnumAttr<"ResizeMode", "interpolation", [
+    I32EnumAttrCase<"Floor", 0, "floor">,
+    I32EnumAttrCase<"Ceil", 1, "ceil">,
+    I32EnumAttrCase<"NearestDown", 2, "nearest_down">,
+    I32EnumAttrCase<"NearestUp", 3, "nearest_up">,
+    I32EnumAttrCase<"Linear", 4, "linear">,
+    I32EnumAttrCase<"Cubic", 5, "cubic">]> {
+  let cppNamespace = "::ingot";
+}
+
+def Ingot_ResizeGrid : I32EnumAttr<"ResizeGrid", "sampling grid", [
+    I32EnumAttrCase<"Asymmetric", 0, "asymmetric">,
+    I32EnumAttrCase<"HalfPixel", 1, "half_pixel">,
+    I32EnumAttrCase<"AlignCorners", 2, "align_corners">]> {
+  let cppNamespace = "::ingot";
+}
+
+def Ingot_ReduceMode : I32EnumAttr<"ReduceMode", "reduction", [
+    I32EnumAttrCase<"Sum", 0, "sum">,
+    I32EnumAttrCase<"Mean", 1, "mean">,
+    I32EnumAttrCase<"Max", 2, "max">,
+    I32EnumAttrCase<"Min", 3, "min">,
+    I32EnumAttrCase<"ArgMax", 4, "argmax">,
+    I32EnumAttrCase<"ArgMin", 5, "argmin">]> {
+  let cppNamespace = "::ingot";
+}
+
 def Ingot_ReductionKind : I32EnumAttr<"ReductionKind", "kind of reduction", [
     I32EnumAttrCase<"Sum", 0, "sum">,
     I32EnumAttrCase<"Max", 1, "max">,
@@ -176,11 +213,12 @@ def Ingot_Float : AnyTypeOf<
     [F32, F16, BF16, F8E4M3FN, F8E5M2, F8E4M3FNUZ, F8E5M2FNUZ],
     "f32, f16, bf16 or fp8">;
 def Ingot_Element : Type<CPred<"::ingot::isElementType($_self)">,
-                         "f64, f32, f16, bf16, fp8, i8, ui8 or i32">;
+                         "f64, f32, f16, bf16, fp8, i8, ui8, i32 or i64">;
 
 def Ingot_Tensor : RankedTensorOf<[Ingot_Element]>;
 def Ingot_FloatTensor : RankedTensorOf<[Ingot_Float]>;
-def Ingot_NumberTensor : RankedTensorOf<[Ingot_Float, I8, UI8, I32]>;
+def Ingot_NumberTensor : RankedTensorOf<[Ingot_Float, I8, UI8, I32, I64]>;
+def Ingot_IndexTensor : RankedTensorOf<[I32, I64]>;
 def Ingot_FactorTensor : RankedTensorOf<[Ingot_Float, I8]>;
 def Ingot_SumTensor : RankedTensorOf<[Ingot_Float, I32]>;
 def Ingot_WideTensor : RankedTensorOf<[F32, I32]>;
@@ -192,8 +230,10 @@ class Ingot_Op<string mnemonic, list<Trait> traits = []>
 
 // An op whose result shape follows from its operands. The element type of the
 // result is the author's choice, and by default follows the first operand's.
-class Ingot_InferredShapeOp<string mnemonic, Type resultType>
-    : Ingot_Op<mnemonic, [Pure, InferTypeOpAdaptorWithIsCompatible]> {
+class Ingot_InferredShapeOp<string mnemonic, Type resultType,
+                            list<Trait> traits = []>
+    : Ingot_Op<mnemonic,
+               !listconcat([Pure, InferTypeOpAdaptorWithIsCompatible], traits)> {
   let results = (outs resultType:$result);
   let hasVerifier = 1;
   let extraClassDefinition = [{

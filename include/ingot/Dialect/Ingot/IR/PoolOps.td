@@ -59,6 +59,26 @@ def Ingot_PoolOp : Ingot_InferredShapeOp<"pool", Ingot_PoolTensor> {
   let extraClassDeclaration = Ingot_PoolMethods;
 }
 
+def Ingot_PoolArgmaxOp : Ingot_Op<"pool_argmax", [Pure]> {
+  let summary = "Tells where max pooling finds its results";
+  let description = [{
+    The clauses and the result's shape are those of `ingot.pool`. Each element
+    is the position of its window's first maximum, or first NaN, among the
+    elements of its channel and sample in the order D, H, W; or -1 for a window
+    of padding alone. There may be at most 2^24 such positions.
+
+    ```mlir
+    %where = ingot.pool_argmax %x layout NCHW window [2, 2] strides [2, 2]
+        : (tensor<8x64x56x56xf16>) -> tensor<8x64x28x28xi64>
+    ```
+  }];
+  let arguments = !con((ins Ingot_PoolTensor:$input), Ingot_PoolClauses);
+  let results = (outs Ingot_IndexTensor:$result);
+  let assemblyFormat = !strconcat("$input", Ingot_PoolFormat);
+  let extraClassDeclaration = Ingot_PoolMethods;
+  let hasVerifier = 1;
+}
+
 def Ingot_PoolGradOp : Ingot_Op<"pool_grad", [Pure]> {
   let summary = "Gradient of pooling";
   let description = [{

@@ -37,6 +37,23 @@ def Ingot_ConstantOp
   let hasVerifier = 1;
 }
 
+def Ingot_IotaOp : Ingot_Op<"iota", [Pure]> {
+  let summary = "The numbers 0, 1, 2, ...";
+  let description = [{
+    Element `i` is `i`. It takes no memory: a kernel computes what it reads. A
+    pointwise op or a reduction that reads it through a map thus sees its own
+    coordinates, or any expression of them and of the run-time sizes. A `?` needs
+    the symbolic shape as its encoding, and the size is at most 2^31.
+
+    ```mlir
+    %i = ingot.iota : tensor<64xi32>
+    ```
+  }];
+  let results = (outs 1DTensorOf<[I32]>:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
 def Ingot_PointwiseOp : Ingot_Op<"pointwise", [Pure, IsolatedFromAbove]> {
   let summary = "Computes each element with a scalar program";
   let description = [{
@@ -48,18 +65,23 @@ def Ingot_PointwiseOp : Ingot_Op<"pointwise", [Pure, IsolatedFromAbove]> {
     | Dialect | Ops |
     |---|---|
     | `arith`, on `f32` | `constant`, `addf`, `subf`, `mulf`, `divf`, `negf`, `maximumf`, `minimumf`, `maxnumf`, `minnumf`, `cmpf`, `select` |
-    | `arith`, on `i32` | `constant`, `addi`, `subi`, `muli`, `maxsi`, `minsi`, `andi`, `ori`, `xori`, `cmpi`, `select` |
+    | `arith`, on `i32` | `constant`, `addi`, `subi`, `muli`, `maxsi`, `minsi`, `andi`, `ori`, `xori`, `cmpi`, `select`; `divsi` and `remsi` (not by 0, nor of the least value by -1); `shli`, `shrui` and `shrsi` (by 0 to 31) |
     | `arith`, between `f32` and `i32` | `sitofp`, `fptosi` (of a value in range) |
     | `arith`, on `i1` | `constant`, `andi`, `ori`, `xori`, `select` |
     | `arith`, between `f32` and `f16` or `bf16` | `truncf`, `extf` |
     | `math`, on `f32` | `absf`, `copysign`, `fma`, `floor`, `ceil`, `roundeven`, `sqrt`, `rsqrt`, `exp`, `exp2`, `expm1`, `log`, `log2`, `log1p`, `powf`, `tanh`, `erf` |
 
     The inputs broadcast as in NumPy. `maps` overrides that with one map for
-    each input, from the result's coordinates to the input's. The maps are
-    quasi-affine (`floordiv` and `mod` by constants) and have no symbols. A read
-    outside an input gives zero. A `?` of the result is equal to each `?` of an
-    input that it indexes directly; if there is none, the result needs its
-    symbolic shape as its encoding.
+    each input, from the result's coordinates to the input's. The maps may
+    multiply, `floordiv` and `mod` by constants and by the function's run-time
+    sizes. A read outside an input gives zero. A `?` of the result is equal to
+    each `?` of an input that it indexes directly; if there is none, the result
+    needs its symbolic shape as its encoding. With both `maps` and an encoding,
+    no sizes need be equal.
+
+    `lookup` reads the first input at computed coordinates. It lists dimensions
+    of that input, for which its map gives 0, and the integer inputs that follow
+    it give those coordinates, one each.
 
     ```mlir
     %y = ingot.pointwise (%a = %x, %b = %gate)
@@ -72,10 +94,16 @@ def Ingot_PointwiseOp : Ingot_Op<"pointwise", [Pure, IsolatedFromAbove]> {
         : (tensor<8x64xf16>) -> tensor<64x8xf16> {
       ingot.yield %a : f32
     }
+    %rows = ingot.pointwise (%a = %x, %i = %indices)
+        maps [affine_map<(i, j) -> (0, j)>, affine_map<(i, j) -> (i)>] lookup [0]
+        : (tensor<8x64xf16>, tensor<3xi32>) -> tensor<3x64xf16> {
+      ingot.yield %a : f32
+    }
     ```
   }];
   let arguments = (ins Variadic<Ingot_Tensor>:$inputs,
-                       OptionalAttr<AffineMapArrayAttr>:$maps);
+                       OptionalAttr<AffineMapArrayAttr>:$maps,
+                       OptionalAttr<DenseI64ArrayAttr>:$lookup);
   let results = (outs Ingot_Tensor:$result);
   let regions = (region SizedRegion<1>:$body);
   let skipDefaultBuilders = 1;
@@ -92,6 +120,9 @@ def Ingot_PointwiseOp : Ingot_Op<"pointwise", [Pure, IsolatedFromAbove]> {
     /// result, which has the same shape.
     bool readsInPlace(unsigned input);
 
+    /// Returns whether an input is read at computed coordinates.
+    bool looksUp(unsigned input) { return input == 0 && getLookup(); }
+
     /// Returns whether the op is not certain to stay inside an input.
     bool mayReadOutside(unsigned input);
 
@@ -107,8 +138,8 @@ def Ingot_ContractionOp : Ingot_Op<"contraction", [Pure]> {
   let summary = "A sum of products over a nest of loops";
   let description = [{
     `result[result_map]` is the sum of `lhs[lhs_map] * rhs[rhs_map]` over the
-    loops that `result_map` does not use. These maps are quasi-affine and have no
-    symbols. A read outside a tensor gives zero, and a write outside is dropped.
+    loops that `result_map` does not use. These maps are like those of
+    `ingot.pointwise`. A read outside a tensor gives zero, and a write outside is dropped.
     Floats give `f32`, and `i8` gives `i32`.
 
     `extents` gives the length of each loop in terms of the function's run-time
@@ -198,6 +229,31 @@ def Ingot_ReductionOp : Ingot_Op<"reduction", [Pure, IsolatedFromAbove]> {
   let hasRegionVerifier = 1;
 }
 
+def Ingot_InsertOp : Ingot_Op<"insert", [Pure, AllElementTypesMatch<["part", "result"]>]> {
+  let summary = "Fills a part of a larger tensor in place";
+  let description = [{
+    The result holds `part` from the coordinates `offsets` on, and elsewhere what
+    `whole` holds; without `whole`, nothing else is defined yet. It shares the
+    memory of `whole`, so no other insert may continue from that, and the parts
+    of a chain of inserts must not overlap. This lets the kernels that compute
+    the inputs of a concatenation write its result.
+
+    ```mlir
+    %0 = ingot.insert %a at affine_map<() -> (0, 0)> : tensor<8x64xf16> into tensor<8x67xf16>
+    %y = ingot.insert %b into %0 at affine_map<() -> (0, 64)>
+        : tensor<8x3xf16> into tensor<8x67xf16>
+    ```
+  }];
+  let arguments = (ins Ingot_Tensor:$part, Optional<Ingot_Tensor>:$whole,
+                       AffineMapAttr:$offsets);
+  let results = (outs Ingot_Tensor:$result);
+  let assemblyFormat = [{
+    $part (`into` $whole^)? `at` $offsets attr-dict `:` type($part) `into`
+    custom<WholeType>(ref($whole), type($whole), type($result))
+  }];
+  let hasVerifier = 1;
+}
+
 def Ingot_FusedOp : Ingot_Op<"fused", [RecursiveMemoryEffects, NoRegionArguments]> {
   let summary = "The work of one kernel";
   let description = [{
@@ -208,7 +264,8 @@ def Ingot_FusedOp : Ingot_Op<"fused", [RecursiveMemoryEffects, NoRegionArguments
     result's type.
 
     A `prepare` region depends only on constants and immutable arguments, and
-    runs once before the first call.
+    runs once before the first call. `boundary` says, for reports, why the work
+    is not part of the kernels before it.
 
     ```mlir
     %y = ingot.fused -> tensor<64xf16> {
@@ -219,7 +276,7 @@ def Ingot_FusedOp : Ingot_Op<"fused", [RecursiveMemoryEffects, NoRegionArguments
     }
     ```
   }];
-  let arguments = (ins UnitAttr:$prepare);
+  let arguments = (ins UnitAttr:$prepare, OptionalAttr<StrAttr>:$boundary);
   let results = (outs Variadic<Ingot_Tensor>:$results);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat = [{

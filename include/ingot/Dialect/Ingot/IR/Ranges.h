@@ -15,7 +15,7 @@ struct ValueBounds {
   int64_t min, max;
 };
 
-/// Bounds the quasi-affine expressions of one op. The bounds need not be tight.
+/// Bounds the expressions of one op. The bounds need not be tight.
 class RangeAnalysis {
 public:
   /// Takes the symbols' bounds from the function around `op`.
@@ -25,14 +25,18 @@ public:
   /// may depend on the dimensions whose own extents depend on none.
   RangeAnalysis(mlir::Operation *op, llvm::ArrayRef<mlir::AffineExpr> extents);
 
-  /// Returns nothing if `expr` is not quasi-affine, or if a term of it may
+  /// Returns nothing if `expr` has a divisor below 1, or if a term of it may
   /// exceed `maxMapTerm`.
   std::optional<ValueBounds> getBounds(mlir::AffineExpr expr) const;
 
   /// Returns the greatest value of a size, or `maxMapTerm` if it has no bounds.
   int64_t getMax(mlir::AffineExpr size) const;
 
+  /// Returns whether `coordinate` is certain to be from 0 to below `size`.
+  bool staysBelow(mlir::AffineExpr coordinate, mlir::AffineExpr size) const;
+
 private:
+  llvm::SmallVector<mlir::AffineExpr> extents;
   llvm::SmallVector<ValueBounds> dims, symbols;
 };
 

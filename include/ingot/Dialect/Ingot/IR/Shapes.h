@@ -32,6 +32,25 @@ llvm::ArrayRef<int64_t> getStaticShape(mlir::Value tensor);
 /// Returns a symbolic dimension as a type has it: a number, or `?`.
 int64_t getStaticSize(mlir::AffineExpr size);
 
+/// Returns whether two dimensions are equal. A `?` without a symbolic size is
+/// taken to equal any other.
+bool haveSameSize(mlir::RankedTensorType lhs, unsigned lhsDim,
+                  mlir::RankedTensorType rhs, unsigned rhsDim);
+bool haveSameShape(mlir::RankedTensorType lhs, mlir::RankedTensorType rhs);
+
+/// Collects the like terms of a symbolic size.
+mlir::AffineExpr simplifySize(mlir::AffineExpr size);
+
+/// Returns the map from `rank` dimensions to `coordinates`. It takes the
+/// function's symbols up to the last that it uses.
+mlir::AffineMap getIndexMap(unsigned rank,
+                            llvm::ArrayRef<mlir::AffineExpr> coordinates,
+                            mlir::MLIRContext *context);
+
+/// Returns `second` after `first`. Unlike AffineMap::compose, this takes the
+/// symbols of both to be the same.
+mlir::AffineMap composeIndexMaps(mlir::AffineMap second, mlir::AffineMap first);
+
 /// Returns a function's run-time sizes: the symbols s0, s1, ...
 llvm::SmallVector<SizeAttr> getSizes(mlir::func::FuncOp function);
 

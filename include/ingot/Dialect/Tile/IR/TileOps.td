@@ -135,6 +135,42 @@ def Tile_InBoundsOp : Tile_Op<"in_bounds", [Pure, AllRanksMatch<["source", "resu
   let hasVerifier = 1;
 }
 
+def Tile_IotaOp : Tile_Op<"iota", [Pure, AllRanksMatch<["source", "result"]>]> {
+  let summary = "Tells which element of the memory a load would read";
+  let description = [{
+    Gives each element's row-major position as an i32, and zero for padding.
+  }];
+  let arguments = (ins Tile_ViewType:$source, Variadic<Index>:$origin);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    $source `[` $origin `]` attr-dict `:` qualified(type($source)) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_GatherOp : Tile_Op<"gather", [AttrSizedOperandSegments,
+                                       AllElementTypesMatch<["source", "result"]>]> {
+  let summary = "Reads a tile at computed coordinates";
+  let description = [{
+    The view has the tile's dimensions, in which the tile starts at `origin`, and
+    then one for each of `indices`. Those tiles of i32 give each element's
+    coordinates there. What is outside the view is zero.
+
+    ```mlir
+    %t = tile.gather %a[%m, %k] by %rows
+        : !tile.view<100x64x1000xf16>, tensor<8x64xi32> -> tensor<8x64xf16>
+    ```
+  }];
+  let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$source,
+                       Variadic<Index>:$origin, Variadic<Tile_Tile>:$indices);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    $source `[` $origin `]` `by` $indices attr-dict `:` qualified(type($source))
+    `,` type($indices) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
 def Tile_StoreOp : Tile_Op<"store", [AllRanksMatch<["tile", "target"]>,
                                      AllElementTypesMatch<["tile", "target"]>]> {
   let summary = "Writes a tile at an origin";
