@@ -11,13 +11,16 @@ add_ingot_library(IngotReference
   Reference/Contraction.cpp
   Reference/Convolution.cpp
   Reference/Elementwise.cpp
+  Reference/Estimates.cpp
   Reference/Evaluator.cpp
   Reference/Indexing.cpp
   Reference/Pooling.cpp
+  Reference/Recurrence.cpp
   Reference/Reductions.cpp
   Reference/Reorder.cpp
   Reference/ReorderData.cpp
   Reference/Scalars.cpp
+  Reference/Sequences.cpp
   Reference/Sum.cpp
   SeededData.cpp
   Writer/Convolutions.cpp

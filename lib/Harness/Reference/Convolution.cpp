@@ -47,21 +47,6 @@ static Expected<Contraction> describe(ConvOp op, const Shape &lhs,
   return result;
 }
 
-/// Returns the shape of a value at some run-time sizes, as far as its type
-/// tells.
-static Shape getEncodedShape(Value value, ArrayRef<int64_t> sizes) {
-  auto encoding = dyn_cast_if_present<AffineMapAttr>(
-      cast<RankedTensorType>(value.getType()).getEncoding());
-  if (!encoding || encoding.getValue().getNumSymbols() > sizes.size())
-    return getDeclaredShape(value);
-  AffineMap map = encoding.getValue();
-  auto symbols = llvm::map_to_vector(sizes, [&](int64_t size) {
-    return getAffineConstantExpr(size, value.getContext());
-  });
-  return Shape(ArrayRef(
-      map.replaceDimsAndSymbols({}, symbols, 0, 0).getConstantResults()));
-}
-
 /// Describes a data gradient or a transposed convolution, which differ only in
 /// what they call the layouts of `dy` and `dx`.
 static Contraction describeBackward(Operation *op, const LogicalView &dy,

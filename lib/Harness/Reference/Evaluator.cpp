@@ -93,6 +93,9 @@ Expected<Tensors> Evaluator::evaluate(Operation *op, const Tensors &operands) {
       .Case<BatchNormTrainingOp, BatchNormGradOp, BiasGradOp, PreluGradOp,
             PoolOp, PoolGradOp>(
           [&](auto op) { return harness::evaluate(op, operands); })
+      .Case([&](RecurrenceOp op) {
+        return harness::evaluate(op, operands, sizes);
+      })
       .Case([&](ReorderOp op) { return evaluateReorder(op, operands); })
       .Case([&](ConstantOp op) -> Expected<Tensors> {
         if (llvm::Error error =

@@ -14,6 +14,22 @@ Shape getDeclaredShape(Value value) {
   return Shape(cast<ShapedType>(value.getType()).getShape());
 }
 
+Shape substituteSizes(AffineMap map, ArrayRef<int64_t> sizes) {
+  auto symbols = llvm::map_to_vector(sizes, [&](int64_t size) {
+    return getAffineConstantExpr(size, map.getContext());
+  });
+  return Shape(ArrayRef(
+      map.replaceDimsAndSymbols({}, symbols, 0, 0).getConstantResults()));
+}
+
+Shape getEncodedShape(Value value, ArrayRef<int64_t> sizes) {
+  auto encoding = dyn_cast_if_present<AffineMapAttr>(
+      cast<RankedTensorType>(value.getType()).getEncoding());
+  if (!encoding || encoding.getValue().getNumSymbols() > sizes.size())
+    return getDeclaredShape(value);
+  return substituteSizes(encoding.getValue(), sizes);
+}
+
 llvm::Error checkAgreement(Operation *op, ArrayRef<int64_t> some,
                            ArrayRef<int64_t> others) {
   for (auto [one, other] : llvm::zip_equal(some, others))

@@ -4,12 +4,20 @@
 #define INGOT_HARNESS_REFERENCE_INDEXING_H
 
 #include "ingot/Harness/HostTensor.h"
+#include "mlir/IR/AffineMap.h"
 #include "mlir/IR/Value.h"
 
 namespace ingot::harness {
 
 /// Returns the shape of a value's type, which may have run-time sizes.
 Shape getDeclaredShape(mlir::Value value);
+
+/// Returns the results of a map of symbols at some run-time sizes.
+Shape substituteSizes(mlir::AffineMap map, ArrayRef<int64_t> sizes);
+
+/// Returns the shape of a value at some run-time sizes, as far as its type
+/// tells.
+Shape getEncodedShape(mlir::Value value, ArrayRef<int64_t> sizes);
 
 /// Refuses operands of `op` whose run-time sizes should be equal, and are not.
 llvm::Error checkAgreement(mlir::Operation *op, ArrayRef<int64_t> some,

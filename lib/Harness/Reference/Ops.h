@@ -25,6 +25,10 @@ llvm::Expected<Tensors> evaluate(PreluGradOp op, const Tensors &operands);
 llvm::Expected<Tensors> evaluate(PoolOp op, const Tensors &operands);
 llvm::Expected<Tensors> evaluate(PoolGradOp op, const Tensors &operands);
 
+/// `sizes` are the function's run-time sizes.
+llvm::Expected<Tensors> evaluate(RecurrenceOp op, const Tensors &operands,
+                                 ArrayRef<int64_t> sizes);
+
 } // namespace ingot::harness
 
 #endif // INGOT_HARNESS_REFERENCE_OPS_H

@@ -129,8 +129,8 @@ static Bounded copySign(Bounded x, Bounded sign) {
 
 static double rsqrt(double x) { return 1 / std::sqrt(x); }
 
-/// The verifier admits no other ops than these to a pointwise body.
-static ElementFunction getOpFunction(Operation *op) {
+// The verifier admits no other ops than these to a pointwise body.
+ElementFunction getOpFunction(Operation *op) {
 #define SCALAR_OP(Op, expression)                                              \
   if (isa<Op>(op))                                                             \
   return [](const Bounded *x) { return expression; }

@@ -33,6 +33,8 @@ Bounded multiplyIntegers(Bounded x, Bounded y);
 
 ElementFunction getActivationFunction(ActivationOp op);
 ElementFunction getActivationFunction(ActivationGradOp op);
+/// `op` is one of the scalar ops of a body.
+ElementFunction getOpFunction(mlir::Operation *op);
 ElementFunction getBodyFunction(PointwiseOp op);
 
 /// Returns scale / sqrt(variance + epsilon).

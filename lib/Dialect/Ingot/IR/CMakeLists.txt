@@ -20,8 +20,10 @@ add_ingot_library(IngotDialect
   PoolOps.cpp
   Primitives.cpp
   Ranges.cpp
+  RecurrenceOp.cpp
   ReduceOps.cpp
   ReorderOp.cpp
+  RnnOps.cpp
   Safetensors.cpp
   ScalarBody.cpp
   ScalarOps.cpp

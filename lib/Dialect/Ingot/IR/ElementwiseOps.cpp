@@ -55,10 +55,23 @@ template <typename Op> static std::array<float, 3> getCoefficientsOf(Op op) {
           get(op.getGammaAttr())};
 }
 
+static bool hasDefaults(ActivationMode mode) {
+  return mode == ActivationMode::Tanh || mode == ActivationMode::Elu;
+}
+
+LogicalResult
+ActivationAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                       ActivationMode mode, DenseF32ArrayAttr coefficients) {
+  int64_t expected = ActivationOp::getNumCoefficients(mode);
+  if (coefficients ? coefficients.size() == expected
+                   : expected == 0 || hasDefaults(mode))
+    return success();
+  return emitError() << stringifyActivationMode(mode) << " takes " << expected
+                     << " coefficients";
+}
+
 template <typename Op> static LogicalResult verifyCoefficients(Op op) {
   StringRef mode = stringifyActivationMode(op.getMode());
-  bool hasDefaults = op.getMode() == ActivationMode::Tanh ||
-                     op.getMode() == ActivationMode::Elu;
   const std::pair<StringRef, FloatAttr> coefficients[] = {
       {"alpha", op.getAlphaAttr()},
       {"beta", op.getBetaAttr()},
@@ -68,7 +81,7 @@ template <typename Op> static LogicalResult verifyCoefficients(Op op) {
     bool isUsed = index < ActivationOp::getNumCoefficients(op.getMode());
     if (value && !isUsed)
       return op.emitOpError() << mode << " takes no " << name;
-    if (!value && isUsed && !hasDefaults)
+    if (!value && isUsed && !hasDefaults(op.getMode()))
       return op.emitOpError() << mode << " needs " << name;
   }
   return success();

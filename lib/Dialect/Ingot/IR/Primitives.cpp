@@ -12,8 +12,7 @@ using namespace ingot;
 // Maps and loops
 //===----------------------------------------------------------------------===//
 
-/// Checks a map from `numLoops` loops to the coordinates of `tensor`.
-static LogicalResult verifyAccess(Operation *op, const Twine &name,
+LogicalResult ingot::verifyAccess(Operation *op, const Twine &name,
                                   AffineMap map, Value tensor,
                                   unsigned numLoops,
                                   const RangeAnalysis &ranges) {
@@ -43,7 +42,7 @@ static LogicalResult verifyInputMaps(Operation *op, ArrayRef<AffineMap> maps,
   return success();
 }
 
-static LogicalResult verifyExtents(Operation *op, AffineMap extents,
+LogicalResult ingot::verifyExtents(Operation *op, AffineMap extents,
                                    AffineMap resultMap) {
   unsigned numLoops = extents.getNumResults();
   if (extents.getNumDims() != 0 && extents.getNumDims() != numLoops)
@@ -422,6 +421,13 @@ LogicalResult FusedOp::verifyRegions() {
   if (!yield || yield.getOperandTypes() != getResultTypes() ||
       getResults().empty())
     return emitOpError("body must end with an ingot.yield of the result types");
+
+  if (auto recurrence = dyn_cast<RecurrenceOp>(body.front())) {
+    if (recurrence->getNextNode() != yield ||
+        !llvm::equal(yield.getValues(), recurrence.getResults()))
+      return emitOpError("must hold a recurrence alone, and yield its results");
+    return success();
+  }
 
   // The anchor's results and all that is computed from them.
   llvm::SmallDenseSet<Value> epilogue;

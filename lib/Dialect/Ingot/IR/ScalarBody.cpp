@@ -88,11 +88,18 @@ LogicalResult ingot::verifyScalarBody(Operation *op, TypeRange yielded) {
                    llvm::map_range(op->getOperandTypes(), getScalarType)))
     return op->emitOpError("body must take one f32 for each input, or an i32 "
                            "for one of integers");
+  return verifyScalarOps(op, yielded);
+}
+
+LogicalResult ingot::verifyScalarOps(Operation *op, TypeRange yielded) {
+  Block &body = op->getRegion(0).front();
   auto yield = dyn_cast<YieldOp>(body.back());
   if (!yield || yield.getOperandTypes() != yielded)
     return op->emitOpError("body must end with an ingot.yield of ") << yielded;
 
   for (Operation &scalar : body.without_terminator()) {
+    if (isa<MixOp>(scalar))
+      continue;
     if (!getScalarFunction(&scalar))
       return scalar.emitOpError("is not supported in a pointwise body");
     if (!hasSupportedTypes(scalar))

@@ -24,6 +24,10 @@ void printOpWithScalarBody(mlir::OpAsmPrinter &printer, mlir::Operation *op,
 mlir::LogicalResult verifyScalarBody(mlir::Operation *op,
                                      mlir::TypeRange yielded);
 
+/// The same, but for the arguments.
+mlir::LogicalResult verifyScalarOps(mlir::Operation *op,
+                                    mlir::TypeRange yielded);
+
 } // namespace ingot
 
 #endif // INGOT_LIB_DIALECT_INGOT_IR_SCALARBODY_H

@@ -3,6 +3,7 @@
 #ifndef INGOT_LIB_DIALECT_INGOT_IR_VERIFICATION_H
 #define INGOT_LIB_DIALECT_INGOT_IR_VERIFICATION_H
 
+#include "ingot/Dialect/Ingot/IR/Ranges.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 
 namespace ingot {
@@ -39,6 +40,17 @@ mlir::LogicalResult verifyBroadcastsTo(mlir::Operation *op,
                                        llvm::ArrayRef<int64_t> shape);
 
 mlir::LogicalResult verifyDim(OptionalLoc loc, int64_t dim, int64_t rank);
+
+/// Checks a map from `numLoops` loops to the coordinates of `tensor`.
+mlir::LogicalResult verifyAccess(mlir::Operation *op, const llvm::Twine &name,
+                                 mlir::AffineMap map, mlir::Value tensor,
+                                 unsigned numLoops,
+                                 const RangeAnalysis &ranges);
+
+/// Checks the extents of a nest of loops, of which `resultMap` uses those that
+/// are not summed.
+mlir::LogicalResult verifyExtents(mlir::Operation *op, mlir::AffineMap extents,
+                                  mlir::AffineMap resultMap);
 
 mlir::LogicalResult verifyLayout(OptionalLoc loc, llvm::StringRef name,
                                  llvm::StringRef letters, size_t rank);

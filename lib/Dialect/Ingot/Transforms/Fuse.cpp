@@ -72,7 +72,7 @@ static FusedOp createRegion(OpBuilder builder, const Kernel &kernel) {
   SmallVector<Value> stored;
   for (Operation *op : kernel.ops)
     for (Value result : op->getResults())
-      if (llvm::any_of(result.getUses(), isOutside))
+      if (isa<RecurrenceOp>(op) || llvm::any_of(result.getUses(), isOutside))
         stored.push_back(result);
 
   // Errors about the kernel should point at its anchor.
@@ -104,7 +104,8 @@ struct FusePass : ingot::impl::FusePassBase<FusePass> {
     storeIotas(function);
     copySharedResults(terminator);
     for (const Kernel &kernel : partitionIntoKernels(function)) {
-      if (kernel.kind == Kernel::Kind::Opaque)
+      if (kernel.kind == Kernel::Kind::Opaque &&
+          !isa<RecurrenceOp>(kernel.ops.front()))
         kernel.ops.front()->moveBefore(terminator);
       else
         widenIntermediates(createRegion(OpBuilder(terminator), kernel));

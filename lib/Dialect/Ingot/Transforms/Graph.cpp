@@ -30,7 +30,7 @@ LogicalResult ingot::verifyDecomposed(func::FuncOp function) {
   for (Operation &op : function.getOps()) {
     bool isUserOp = isa_and_present<IngotDialect>(op.getDialect()) &&
                     !isa<ConstantOp, ContractionOp, FusedOp, InsertOp, IotaOp,
-                         PointwiseOp, ReductionOp>(op);
+                         PointwiseOp, RecurrenceOp, ReductionOp>(op);
     if (isUserOp || llvm::any_of(op.getOperandTypes(), lacksShape) ||
         llvm::any_of(op.getResultTypes(), lacksShape))
       return op.emitOpError("must go through ingot-decompose before fusion");

@@ -13,7 +13,7 @@ struct Kernel {
     Anchored,
     /// Pointwise ops alone.
     Pointwise,
-    /// One op that is a kernel already.
+    /// One op that nothing joins: a recurrence, or a kernel that is built.
     Opaque
   };
 

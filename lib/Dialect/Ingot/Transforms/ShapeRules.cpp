@@ -73,6 +73,13 @@ struct RuleBuilder : ShapeRule {
         projectShape(op.getResultMap(), op.getExtents().getResults()));
   }
 
+  void add(RecurrenceOp op) {
+    if (op.getLengths())
+      equate(op.getLengths(), op.getExtent(RecurrenceOp::Sample));
+    if (op.getOffsets())
+      equate(op.getOffsets(), op.getExtent(RecurrenceOp::Step) + 1);
+  }
+
   void add(ConvOp op) {
     results = {getOutputShape(op.getGeometry(), op.getInput(), op.getFilter())};
   }
@@ -257,8 +264,8 @@ ShapeRule ingot::getShapeRule(Operation *op,
   TypeSwitch<Operation *>(op)
       .Case<BatchNormGradOp, BatchNormTrainingOp, BiasGradOp, ConvDataGradOp,
             ConvOp, ConvTransposeOp, ConvWeightGradOp, MatmulOp, PointwiseOp,
-            PoolGradOp, PoolOp, PreluGradOp, ReductionOp, ReorderOp>(
-          [&](auto op) { builder.add(op); })
+            PoolGradOp, PoolOp, PreluGradOp, RecurrenceOp, ReductionOp,
+            ReorderOp>([&](auto op) { builder.add(op); })
       .Case<BroadcastOp, ConcatOp, GatherOp, PadOp, PoolArgmaxOp, ReduceOp,
             ReshapeOp, ResizeOp, SliceOp, SoftmaxOp, TransposeOp>(
           [&](auto op) { builder.add(op); });

@@ -41,7 +41,7 @@ def Ingot_Dialect : Dialect {
     | Types | Computed as | Taken by |
     |---|---|---|
     | `f32`, `f16`, `bf16` | `f32` | Every op |
-    | `f8E4M3FN`, `f8E5M2`, `f8E4M3FNUZ`, `f8E5M2FNUZ` | `f32` | Every op |
+    | `f8E4M3FN`, `f8E5M2`, `f8E4M3FNUZ`, `f8E5M2FNUZ` | `f32` | Every op but the recurrent ones |
     | `i8` (signed), `ui8`, `i32` | `i32` | The ops that say so |
     | `i64` | `i32`, from its low 32 bits | Those that take `i32`, but for products. It is meant for indices. |
     | `f64` | `f32` | `ingot.reorder` and the primitives |
@@ -154,6 +154,34 @@ def Ingot_ActivationMode : I32EnumAttr<"ActivationMode", "activation function", 
   let cppNamespace = "::ingot";
 }
 
+def Ingot_ActivationAttr : Ingot_Attr<"Activation", "activation"> {
+  let summary = "A function of `ingot.activation`, with all its coefficients";
+  let description = [{
+    As in `#ingot.activation<relu>` and `#ingot.activation<hard_sigmoid [0.2, 0.5]>`.
+    `tanh` and `elu` may leave theirs out.
+  }];
+  let parameters = (ins
+    EnumParameter<Ingot_ActivationMode>:$mode,
+    OptionalParameter<"::mlir::DenseF32ArrayAttr",
+                      "alpha, beta and gamma">:$coefficients);
+  let assemblyFormat = "`<` $mode (` ` $coefficients^)? `>`";
+}
+
+def Ingot_RnnCell : I32EnumAttr<"RnnCell", "recurrent cell", [
+    I32EnumAttrCase<"Relu", 0, "relu">,
+    I32EnumAttrCase<"Tanh", 1, "tanh">,
+    I32EnumAttrCase<"Lstm", 2, "lstm">,
+    I32EnumAttrCase<"Gru", 3, "gru">]> {
+  let cppNamespace = "::ingot";
+}
+
+def Ingot_RnnDirection : I32EnumAttr<"RnnDirection", "direction", [
+    I32EnumAttrCase<"Forward", 0, "forward">,
+    I32EnumAttrCase<"Reverse", 1, "reverse">,
+    I32EnumAttrCase<"Bidirectional", 2, "bidirectional">]> {
+  let cppNamespace = "::ingot";
+}
+
 def Ingot_BatchNormMode : I32EnumAttr<"BatchNormMode", "batchnorm mode", [
     I32EnumAttrCase<"PerActivation", 0, "per_activation">,
     I32EnumAttrCase<"Spatial", 1, "spatial">]> {
@@ -219,6 +247,8 @@ def Ingot_Tensor : RankedTensorOf<[Ingot_Element]>;
 def Ingot_FloatTensor : RankedTensorOf<[Ingot_Float]>;
 def Ingot_NumberTensor : RankedTensorOf<[Ingot_Float, I8, UI8, I32, I64]>;
 def Ingot_IndexTensor : RankedTensorOf<[I32, I64]>;
+def Ingot_RealTensor : RankedTensorOf<[F32, F16, BF16]>;
+def Ingot_CountTensor : 1DTensorOf<[I32]>;
 def Ingot_FactorTensor : RankedTensorOf<[Ingot_Float, I8]>;
 def Ingot_SumTensor : RankedTensorOf<[Ingot_Float, I32]>;
 def Ingot_WideTensor : RankedTensorOf<[F32, I32]>;

@@ -9,7 +9,9 @@ include "ingot/Dialect/Ingot/IR/ElementwiseOps.td"
 include "ingot/Dialect/Ingot/IR/MovementOps.td"
 include "ingot/Dialect/Ingot/IR/PoolOps.td"
 include "ingot/Dialect/Ingot/IR/Primitives.td"
+include "ingot/Dialect/Ingot/IR/RecurrenceOp.td"
 include "ingot/Dialect/Ingot/IR/ReduceOps.td"
 include "ingot/Dialect/Ingot/IR/ReorderOp.td"
+include "ingot/Dialect/Ingot/IR/RnnOps.td"
 
 #endif // INGOT_OPS_TD

@@ -263,6 +263,8 @@ def Ingot_FusedOp : Ingot_Op<"fused", [RecursiveMemoryEffects, NoRegionArguments
     the way reads its values at the op's own coordinates. Every op rounds to its
     result's type.
 
+    An `ingot.recurrence` has a region to itself, which yields all its results.
+
     A `prepare` region depends only on constants and immutable arguments, and
     runs once before the first call. `boundary` says, for reports, why the work
     is not part of the kernels before it.
@@ -286,7 +288,8 @@ def Ingot_FusedOp : Ingot_Op<"fused", [RecursiveMemoryEffects, NoRegionArguments
 }
 
 def Ingot_YieldOp : Ingot_Op<"yield", [
-    Pure, Terminator, ParentOneOf<["PointwiseOp", "ReductionOp", "FusedOp"]>]> {
+    Pure, Terminator,
+    ParentOneOf<["PointwiseOp", "ReductionOp", "RecurrenceOp", "FusedOp"]>]> {
   let summary = "Gives the results of a region";
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "$values attr-dict `:` type($values)";
