@@ -2,7 +2,8 @@
 //
 // libingot-sim.so stands in for the HIP library and runs AMD code objects on
 // the CPU. These calls control it. They apply to the whole process, and any
-// thread may make them.
+// thread may make them. Those that change a setting or a profile first finish
+// the work that has been enqueued.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,7 +23,7 @@ extern "C" {
 /// Memory allocated while it was off counts as initialised.
 INGOT_SIM_API void ingotSimSetSanitizer(bool enabled);
 
-/// Seeds the order of waves, workgroups and independent graph nodes, as
+/// Seeds the order of waves, workgroups, streams and graph nodes, as
 /// INGOT_SIM_SEED does at start-up.
 INGOT_SIM_API void ingotSimSetSeed(uint64_t seed);
 

@@ -6,6 +6,7 @@ add_library(IngotSimulatorCore OBJECT
   Code/Statement.cpp
   HIP/Buffers.cpp
   HIP/Devices.cpp
+  HIP/Jobs.cpp
   HIP/Modules.cpp
   HIP/State.cpp
   HIP/Streams.cpp
@@ -23,6 +24,7 @@ add_library(IngotSimulatorCore OBJECT
   ISA/VectorDot.cpp
   ISA/VectorFloat.cpp
   ISA/VectorInteger.cpp
+  Machine/CacheSanitizer.cpp
   Machine/Counters.cpp
   Machine/Launch.cpp
   Machine/LdsSanitizer.cpp

@@ -80,6 +80,7 @@ class Device:
         arguments: Sequence[NDArray[Any] | int | None],
         lds: int = 0,
         sanitize: bool = True,
+        cooperative: bool = False,
     ) -> Counters:
         """Runs a kernel and returns its counters.
 
@@ -104,10 +105,12 @@ class Device:
         sizes = [n for dims in (grid, threads) for n in (*np.ravel(dims), 1, 1)[:3]]
         self.hip.ingotSimBeginProfile()
         try:
-            self.call(
-                "hipModuleLaunchKernel",
-                *(function, *map(ctypes.c_uint, sizes), lds, None, pointers, None),
-            )
+            launch = (function, *map(ctypes.c_uint, sizes), lds, None, pointers)
+            if cooperative:
+                self.call("hipModuleLaunchCooperativeKernel", *launch)
+            else:
+                self.call("hipModuleLaunchKernel", *launch, None)
+            self.call("hipDeviceSynchronize")
             for array, pointer in buffers:
                 size = ctypes.c_size_t(array.nbytes)
                 self.call("hipMemcpyDtoH", array.ctypes, pointer, size)

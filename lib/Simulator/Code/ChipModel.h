@@ -35,6 +35,8 @@ struct ChipModel {
   unsigned gigabytesPerSecond;
 
   bool isCDNA() const { return family <= Family::CDNA4; }
+  /// Whether each die has an L2 that the others do not see into.
+  bool hasSeveralL2s() const { return isCDNA() && family != Family::CDNA2; }
   std::string getTargetId() const {
     return name.str() + (isCDNA() ? ":sramecc+:xnack-" : "");
   }

@@ -176,6 +176,12 @@ SmallVector<int, 8> Statement::takeList(StringRef name, int otherwise) {
   return values;
 }
 
+bool Statement::hasAgentScope() const {
+  StringRef scope = modifiers.lookup("scope");
+  return modifiers.contains("sc1") || scope == "SCOPE_DEV" ||
+         scope == "SCOPE_SYS";
+}
+
 void Statement::takeCachePolicy() {
   for (StringRef name :
        {"glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "th", "scope"})

@@ -90,6 +90,8 @@ struct Statement {
   int64_t takeInteger(llvm::StringRef name, int64_t otherwise = 0);
   /// Takes a list such as `[1,0,1]`; absent entries read as `otherwise`.
   llvm::SmallVector<int, 8> takeList(llvm::StringRef name, int otherwise = 0);
+  /// Returns whether the scope bits of CDNA3 or RDNA4 span the whole chip.
+  bool hasAgentScope() const;
   /// Takes the modifiers that only steer caches.
   void takeCachePolicy();
 

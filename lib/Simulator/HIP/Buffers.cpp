@@ -34,6 +34,7 @@ static hipError_t release(Kind kind, void *pointer) {
         allocation->kind != kind)
       return {hipErrorInvalidValue, state.memory.describe(address) +
                                         " is not the start of an allocation"};
+    state.jobs.finishAll();
     state.memory.release(*allocation);
     return {};
   });
@@ -56,6 +57,7 @@ namespace {
 struct HostView {
   uint8_t *data = nullptr;
   uint8_t *initialized = nullptr;
+  bool isPageable = false;
 };
 } // namespace
 
@@ -75,50 +77,70 @@ static Status view(const void *pointer, size_t size, bool isOnDevice,
             llvm::formatv("{0} bytes at {1} are outside every allocation", size,
                           memory.describe(address))};
   result.data = reinterpret_cast<uint8_t *>(address);
+  result.isPageable = true;
   return {};
 }
 
-/// Enqueues `task` on `stream`, or runs it as a synchronous call if absent.
-static hipError_t submit(std::optional<hipStream_t> stream, size_t size,
-                         const Task &task) {
-  return call([&](State &state) {
-    Status status = stream ? Status() : state.refuseDuringCapture();
-    return status.failed() || size == 0
-               ? status
-               : state.enqueue(stream.value_or(nullptr), task);
-  });
-}
-
-static hipError_t copy(void *to, const void *from, size_t size,
-                       hipMemcpyKind kind, std::optional<hipStream_t> stream) {
-  return submit(stream, size, [=]() -> Status {
+namespace {
+/// A copy, or a fill with `value`.
+struct Transfer {
+  /// Looks the memory up. It may have been freed since the last time.
+  Status resolve(HostView &target, HostView &source) const {
     bool within = kind == hipMemcpyDeviceToDevice;
+    Status status =
+        view(to, size, within || kind == hipMemcpyHostToDevice, target);
+    if (status.failed() || value)
+      return status;
+    return view(from, size, within || kind == hipMemcpyDeviceToHost, source);
+  }
+
+  Status operator()() const {
     HostView target, source;
-    for (Status status :
-         {view(to, size, within || kind == hipMemcpyHostToDevice, target),
-          view(from, size, within || kind == hipMemcpyDeviceToHost, source)})
-      if (status.failed())
-        return status;
-    memmove(target.data, source.data, size);
+    if (Status status = resolve(target, source); status.failed())
+      return status;
+    if (value)
+      memset(target.data, *value, size);
+    else
+      memmove(target.data, source.data, size);
     if (target.initialized && source.initialized)
       memmove(target.initialized, source.initialized, size);
     else if (target.initialized)
       memset(target.initialized, 1, size);
     return {};
+  }
+
+  void *to;
+  const void *from;
+  size_t size;
+  hipMemcpyKind kind;
+  std::optional<int> value;
+};
+} // namespace
+
+/// Enqueues `transfer` on `stream`, or runs it as a synchronous call if absent.
+static hipError_t submit(const Transfer &transfer,
+                         std::optional<hipStream_t> stream) {
+  return call([&](State &state) {
+    if (Status status = stream ? Status() : state.refuseDuringCapture();
+        status.failed() || transfer.size == 0)
+      return status;
+    HostView target, source;
+    if (Status status = transfer.resolve(target, source); status.failed())
+      return status;
+    // HIP is done with pageable memory when the call returns.
+    return state.enqueue(stream.value_or(nullptr), {transfer},
+                         !stream || target.isPageable || source.isPageable);
   });
+}
+
+static hipError_t copy(void *to, const void *from, size_t size,
+                       hipMemcpyKind kind, std::optional<hipStream_t> stream) {
+  return submit({to, from, size, kind}, stream);
 }
 
 static hipError_t fill(void *to, int value, size_t size,
                        std::optional<hipStream_t> stream) {
-  return submit(stream, size, [=] {
-    HostView target;
-    Status status = view(to, size, /*isOnDevice=*/true, target);
-    if (target.data)
-      memset(target.data, value, size);
-    if (target.initialized)
-      memset(target.initialized, 1, size);
-    return status;
-  });
+  return submit({to, nullptr, size, hipMemcpyHostToDevice, value}, stream);
 }
 
 hipError_t hipMemcpy(void *dst, const void *src, size_t sizeBytes,

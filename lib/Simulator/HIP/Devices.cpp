@@ -67,10 +67,6 @@ hipError_t hipSetDevice(int deviceId) {
   });
 }
 
-hipError_t hipDeviceSynchronize() {
-  return call([](State &state) { return state.refuseDuringCapture(); });
-}
-
 hipError_t hipGetDeviceProperties(hipDeviceProp_t *prop, int deviceId) {
   return query(deviceId, [&](const hipDeviceProp_t &properties) {
     return answer(prop, properties);

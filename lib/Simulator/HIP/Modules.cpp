@@ -123,14 +123,12 @@ static Status gatherArguments(const Kernel &kernel, void **pointers,
   return {};
 }
 
-static Status execute(const Launch &launch) {
-  State &state = State::get();
-  Profile profile;
-  if (Error error = run(launch, state.memory, state.options,
-                        state.reports ? &profile : nullptr))
+Status State::run(ArrayRef<const Launch *> launches) {
+  std::vector<Profile> profiles(reports ? launches.size() : 0);
+  if (Error error = sim::run(launches, memory, options, profiles))
     return {hipErrorLaunchFailure, toString(std::move(error))};
-  if (state.reports)
-    state.reports->push_back(buildReport(launch, profile));
+  for (auto [profile, launch] : zip(profiles, launches))
+    reports->push_back(buildReport(*launch, profile));
   return {};
 }
 
@@ -177,14 +175,16 @@ static hipError_t launchKernel(hipFunction_t f, Dim3 grid, Dim3 workgroup,
     // Older libraries run a cooperative launch instead of capturing it.
     bool escapesCapture = isCooperative && state.hipVersion < 7 && queue &&
                           !queue->point.capture.expired();
-    return state.enqueue(
-        escapesCapture ? nullptr : stream,
-        [launch, loaded = std::weak_ptr(function)]() -> Status {
-          if (loaded.expired())
-            return {hipErrorInvalidHandle,
-                    "the graph launches a kernel whose module was unloaded"};
-          return execute(launch);
-        });
+    auto checkLoaded = [loaded = std::weak_ptr(function),
+                        name = kernel.name]() -> Status {
+      if (!loaded.expired())
+        return {};
+      return {hipErrorLaunchFailure,
+              "the module of kernel '" + name + "' was unloaded before it ran"};
+    };
+    return state.enqueue(escapesCapture ? nullptr : stream,
+                         {checkLoaded, currentDevice,
+                          std::make_shared<Launch>(std::move(launch))});
   });
 }
 

@@ -44,6 +44,9 @@ State::State() {
   if (uint16_t units = read("INGOT_SIM_COMPUTE_UNITS", uint16_t(0)))
     for (ChipModel &chip : devices)
       chip.computeUnits = units;
+  for (size_t device = 0; device < devices.size(); ++device)
+    defaultStreams.emplace_back(device);
+  jobs.setSeed(options.seed);
 }
 
 State &State::get() {
@@ -64,7 +67,7 @@ hipError_t ingot::sim::call(function_ref<Status(State &)> body) {
     status = {state.injectedError, "a failure was injected"};
   if (!status.failed())
     status = body(state);
-  if (status.failed()) {
+  if (status.failed() && status.code != hipErrorNotReady) {
     lastFailure = status;
     isFailureNew = true;
   }
@@ -97,6 +100,7 @@ const char *hipGetErrorName(hipError_t error) {
     NAME(hipErrorNoBinaryForGpu);
     NAME(hipErrorNotFound);
     NAME(hipErrorNotInitialized);
+    NAME(hipErrorNotReady);
     NAME(hipErrorOutOfMemory);
     NAME(hipErrorStreamCaptureInvalidated);
     NAME(hipErrorStreamCaptureIsolation);
@@ -121,21 +125,32 @@ template <typename Body> static auto withState(Body body) {
   return body(state);
 }
 
+/// Work that was enqueued before a change runs without it.
+template <typename Body> static void change(Body body) {
+  withState([&](State &state) {
+    state.jobs.finishAll();
+    body(state);
+  });
+}
+
 void ingotSimSetSanitizer(bool enabled) {
-  withState([&](State &state) { state.options.sanitize = enabled; });
+  change([&](State &state) { state.options.sanitize = enabled; });
 }
 
 void ingotSimSetSeed(uint64_t seed) {
-  withState([&](State &state) { state.options.seed = seed; });
+  change([&](State &state) {
+    state.options.seed = seed;
+    state.jobs.setSeed(seed);
+  });
 }
 
 void ingotSimBeginProfile() {
-  withState([](State &state) { state.reports.emplace(); });
+  change([](State &state) { state.reports.emplace(); });
 }
 
 const char *ingotSimEndProfile() {
   static thread_local std::string text;
-  withState([](State &state) {
+  change([](State &state) {
     json::Value reports =
         std::exchange(state.reports, std::nullopt).value_or(json::Array());
     text = formatv("{0}", reports);

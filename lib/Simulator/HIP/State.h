@@ -1,43 +1,22 @@
 //===- State.h - The objects behind HIP's handles -------------------------===//
 //
-// One lock covers every call, and work runs inside the call that enqueues it.
-// That is one of the orders that streams allow, and a launch uses all cores
-// anyway.
+// One lock covers every call, and work runs inside the call that waits for it.
+// A launch uses all cores anyway.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef INGOT_SIMULATOR_HIP_STATE_H
 #define INGOT_SIMULATOR_HIP_STATE_H
 
-#include "Machine/Launch.h"
-#include "llvm/ADT/BitVector.h"
+#include "HIP/Jobs.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/JSON.h"
 
 #include <chrono>
 #include <mutex>
 #include <thread>
 
-// Whatever the library defines of this header is exported.
-#pragma GCC visibility push(default)
-#include <hip/hip_runtime_api.h>
-// Newer than the oldest headers that the library builds with.
-extern "C" hipError_t hipModuleLaunchCooperativeKernel(
-    hipFunction_t f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
-    unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
-    unsigned sharedMemBytes, hipStream_t stream, void **kernelParams);
-#pragma GCC visibility pop
-
 namespace ingot::sim {
-
-struct [[nodiscard]] Status {
-  Status(hipError_t code = hipSuccess, const llvm::Twine &message = "")
-      : code(code), message(message.str()) {}
-
-  bool failed() const { return code != hipSuccess; }
-
-  hipError_t code;
-  std::string message;
-};
 
 /// Owns objects and checks the handles that callers pass for them.
 template <typename Object, typename Handle> class Registry {
@@ -76,14 +55,11 @@ struct Function {
   Program program;
 };
 
-/// Something that a stream does.
-using Task = std::function<Status()>;
-
 struct Graph {
   struct Node {
     Task task;
-    /// The nodes that must run first.
-    llvm::BitVector predecessors;
+    /// The nodes that it follows directly.
+    llvm::SmallVector<unsigned> predecessors;
   };
 
   std::vector<Node> nodes;
@@ -97,28 +73,40 @@ struct Capture {
   bool isInvalidated = false;
 };
 
-/// A place in a capture: the nodes that come before it.
+/// A place in a capture: the nodes that come directly before it.
 struct CapturePoint {
   std::weak_ptr<Capture> capture;
-  llvm::BitVector predecessors;
+  llvm::SmallSetVector<unsigned, 2> predecessors;
 };
 
 struct Stream {
   int device;
+  /// Whether its work and that of the device's default stream take turns.
+  bool isBlocking = true;
   CapturePoint point;
+  JobRef last;
+  std::shared_ptr<Status> fault = std::make_shared<Status>();
 };
 
 struct Event {
   bool hasTiming;
-  std::optional<std::chrono::steady_clock::time_point> time;
+  /// Where it was last recorded: in a capture, or in a stream whose job sets
+  /// the time.
   CapturePoint point;
+  JobRef job;
+  std::shared_ptr<Status> fault = std::make_shared<Status>();
+  std::shared_ptr<std::chrono::steady_clock::time_point> time;
 };
 
 struct State {
   static State &get();
 
-  /// Runs `task`, or adds it to the graph that `stream` is capturing.
-  Status enqueue(hipStream_t stream, Task task);
+  /// Adds `task` to `stream`, or to the graph that it is capturing. Outside a
+  /// capture, a task that `blocks` is done on return.
+  Status enqueue(hipStream_t stream, Task task, bool blocks = false);
+
+  /// Runs launches of one device together, and reports them if profiling.
+  Status run(llvm::ArrayRef<const Launch *> launches);
 
   /// Fails, and spoils the capture, if one forbids calls that may synchronise.
   Status refuseDuringCapture();
@@ -133,6 +121,9 @@ struct State {
   unsigned hipVersion;
 
   Memory memory;
+  JobQueue jobs{std::bind_front(&State::run, this)};
+  /// One for each device.
+  std::vector<Stream> defaultStreams;
   Registry<Module, hipModule_t> modules;
   Registry<Function, hipFunction_t> functions;
   Registry<Stream, hipStream_t> streams;

@@ -2,7 +2,7 @@
 
 #include "HIP/State.h"
 
-#include <random>
+#include "llvm/ADT/BitVector.h"
 
 using namespace ingot::sim;
 using namespace llvm;
@@ -26,9 +26,8 @@ Status State::refuseDuringCapture() {
 template <typename Body>
 static Status withStream(State &state, hipStream_t handle, Body body) {
   bool isDefault = !handle || handle == hipStreamPerThread;
-  std::shared_ptr<Stream> stream = isDefault
-                                       ? std::make_shared<Stream>(currentDevice)
-                                       : state.streams.find(handle);
+  Stream *stream = isDefault ? &state.defaultStreams[currentDevice]
+                             : state.streams.find(handle).get();
   if (!stream)
     return hipErrorInvalidHandle;
   return body(*stream, stream->point.capture.lock().get());
@@ -43,25 +42,83 @@ static hipError_t callOnStream(hipStream_t handle, Body body) {
   });
 }
 
-Status State::enqueue(hipStream_t handle, Task task) {
+/// Returns the streams whose work so far comes before any more of `stream`'s.
+static SmallVector<Stream *> getLeaders(State &state, Stream &stream) {
+  Stream &defaultStream = state.defaultStreams[stream.device];
+  SmallVector<Stream *> leaders = {&stream};
+  if (&stream == &defaultStream) {
+    for (const auto &other : make_second_range(state.streams.objects))
+      if (other->isBlocking && other->device == stream.device)
+        leaders.push_back(other.get());
+  } else if (stream.isBlocking) {
+    leaders.push_back(&defaultStream);
+  }
+  return leaders;
+}
+
+/// Adds a job to the end of `stream`, which also waits for `awaited`.
+static void append(State &state, Stream &stream, Task task,
+                   SmallVector<JobRef> awaited = {}) {
+  for (Stream *leader : getLeaders(state, stream))
+    awaited.push_back(leader->last);
+  stream.last = state.jobs.add(std::move(task), stream.fault, awaited);
+}
+
+/// Finishes the work of `streams`, and reports and forgets their faults.
+static Status synchronize(State &state, ArrayRef<Stream *> streams) {
+  Status first;
+  for (Stream *stream : streams) {
+    state.jobs.finish(stream->last);
+    Status fault = std::exchange(*stream->fault, Status());
+    if (!first.failed())
+      first = fault;
+  }
+  return first;
+}
+
+/// Answers a query about `job`. It then runs, so that polling ends.
+static Status query(State &state, const JobRef &job, Status &fault) {
+  if (job.expired())
+    return std::exchange(fault, Status());
+  state.jobs.finish(job);
+  return hipErrorNotReady;
+}
+
+Status State::enqueue(hipStream_t handle, Task task, bool blocks) {
   return withStream(
       *this, handle, [&](Stream &stream, Capture *capture) -> Status {
-        if (!capture)
-          return task();
+        if (!capture) {
+          append(*this, stream, std::move(task));
+          return blocks ? synchronize(*this, getLeaders(*this, stream))
+                        : Status();
+        }
         if (capture->isInvalidated)
           return hipErrorStreamCaptureInvalidated;
-        BitVector &predecessors = stream.point.predecessors;
-        predecessors.resize(capture->graph.nodes.size());
-        capture->graph.nodes.push_back({std::move(task), predecessors});
-        predecessors.push_back(true);
+        std::vector<Graph::Node> &nodes = capture->graph.nodes;
+        nodes.push_back(
+            {std::move(task), stream.point.predecessors.takeVector()});
+        stream.point.predecessors.insert(nodes.size() - 1);
         return {};
       });
 }
 
+hipError_t hipDeviceSynchronize() {
+  return call([](State &state) {
+    if (Status status = state.refuseDuringCapture(); status.failed())
+      return status;
+    SmallVector<Stream *> streams = {&state.defaultStreams[currentDevice]};
+    for (const auto &stream : make_second_range(state.streams.objects))
+      if (stream->device == currentDevice)
+        streams.push_back(stream.get());
+    return synchronize(state, streams);
+  });
+}
+
 hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags) {
   return call([&](State &state) {
-    return state.streams.create(stream,
-                                std::make_shared<Stream>(currentDevice));
+    return state.streams.create(
+        stream, std::make_shared<Stream>(currentDevice,
+                                         !(flags & hipStreamNonBlocking)));
   });
 }
 
@@ -73,18 +130,26 @@ hipError_t hipStreamDestroy(hipStream_t stream) {
   return call([&](State &state) {
     erase_if(state.captures,
              [&](const auto &capture) { return capture->origin == stream; });
+    if (std::shared_ptr<Stream> queue = state.streams.find(stream))
+      state.jobs.finish(queue->last);
     return state.streams.destroy(stream);
   });
 }
 
 hipError_t hipStreamSynchronize(hipStream_t stream) {
-  return callOnStream(stream, [](State &, Stream &, Capture *capture) {
-    return capture ? invalidate(*capture) : Status();
-  });
+  return callOnStream(
+      stream, [](State &state, Stream &queue, Capture *capture) {
+        return capture ? invalidate(*capture)
+                       : synchronize(state, getLeaders(state, queue));
+      });
 }
 
 hipError_t hipStreamQuery(hipStream_t stream) {
-  return hipStreamSynchronize(stream);
+  return callOnStream(stream,
+                      [](State &state, Stream &queue, Capture *capture) {
+                        return capture ? invalidate(*capture)
+                                       : query(state, queue.last, *queue.fault);
+                      });
 }
 
 hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags) {
@@ -108,26 +173,40 @@ hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
         std::shared_ptr<Event> recorded = state.events.find(event);
         if (!recorded)
           return hipErrorInvalidHandle;
-        recorded->point = queue.point;
-        recorded->time.reset();
-        if (!capture && recorded->hasTiming)
-          recorded->time = std::chrono::steady_clock::now();
+        *recorded = {recorded->hasTiming, queue.point};
+        if (capture)
+          return hipSuccess;
+        auto time = std::make_shared<std::chrono::steady_clock::time_point>();
+        append(state, queue, {[time] {
+                 *time = std::chrono::steady_clock::now();
+                 return Status();
+               }});
+        recorded->job = queue.last;
+        recorded->fault = queue.fault;
+        recorded->time = time;
         return hipSuccess;
       });
 }
 
-hipError_t hipEventSynchronize(hipEvent_t event) {
+static hipError_t awaitEvent(hipEvent_t event, bool blocks) {
   return call([&](State &state) -> Status {
     std::shared_ptr<Event> awaited = state.events.find(event);
     if (!awaited)
       return hipErrorInvalidHandle;
-    std::shared_ptr<Capture> capture = awaited->point.capture.lock();
-    return capture ? invalidate(*capture) : Status();
+    if (std::shared_ptr<Capture> capture = awaited->point.capture.lock())
+      return invalidate(*capture);
+    if (blocks)
+      state.jobs.finish(awaited->job);
+    return query(state, awaited->job, *awaited->fault);
   });
 }
 
+hipError_t hipEventSynchronize(hipEvent_t event) {
+  return awaitEvent(event, /*blocks=*/true);
+}
+
 hipError_t hipEventQuery(hipEvent_t event) {
-  return hipEventSynchronize(event);
+  return awaitEvent(event, /*blocks=*/false);
 }
 
 /// The time is the host's, and says nothing about a GPU.
@@ -135,8 +214,12 @@ hipError_t hipEventElapsedTime(float *ms, hipEvent_t start, hipEvent_t stop) {
   return call([&](State &state) -> Status {
     std::shared_ptr<Event> first = state.events.find(start);
     std::shared_ptr<Event> last = state.events.find(stop);
-    if (!first || !last || !first->time || !last->time)
-      return hipErrorInvalidHandle;
+    for (const std::shared_ptr<Event> &event : {first, last}) {
+      if (!event || !event->hasTiming || !event->time)
+        return hipErrorInvalidHandle;
+      if (!event->job.expired())
+        return hipErrorNotReady;
+    }
     std::chrono::duration<float, std::milli> elapsed =
         *last->time - *first->time;
     return answer(ms, elapsed.count());
@@ -151,12 +234,14 @@ hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event,
         std::shared_ptr<Event> awaited = state.events.find(event);
         if (!awaited)
           return hipErrorInvalidHandle;
-        if (!capture)
+        if (!capture) {
           queue.point = awaited->point;
-        else if (capture == awaited->point.capture.lock().get())
-          queue.point.predecessors |= awaited->point.predecessors;
-        else
+          append(state, queue, {}, {awaited->job});
+        } else if (capture == awaited->point.capture.lock().get()) {
+          queue.point.predecessors.set_union(awaited->point.predecessors);
+        } else {
           return hipErrorStreamCaptureIsolation;
+        }
         return hipSuccess;
       });
 }
@@ -185,6 +270,17 @@ hipError_t hipStreamIsCapturing(hipStream_t stream,
   });
 }
 
+/// Returns whether every node of `graph` comes before `end`.
+static bool isJoined(const Graph &graph, const CapturePoint &end) {
+  BitVector isFollowed(graph.nodes.size());
+  for (const Graph::Node &node : graph.nodes)
+    for (unsigned predecessor : node.predecessors)
+      isFollowed.set(predecessor);
+  for (unsigned predecessor : end.predecessors)
+    isFollowed.set(predecessor);
+  return isFollowed.all();
+}
+
 hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t *pGraph) {
   return callOnStream(
       stream, [&](State &state, Stream &queue, Capture *capture) -> Status {
@@ -196,7 +292,7 @@ hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t *pGraph) {
                  [&](const auto &other) { return other.get() == capture; });
         if (capture->isInvalidated)
           return hipErrorStreamCaptureInvalidated;
-        if (queue.point.predecessors.count() != capture->graph.nodes.size())
+        if (!isJoined(capture->graph, queue.point))
           return hipErrorStreamCaptureUnjoined;
         return state.graphs.create(pGraph,
                                    std::make_shared<Graph>(capture->graph));
@@ -230,28 +326,29 @@ hipError_t hipGraphExecDestroy(hipGraphExec_t graphExec) {
       [&](State &state) { return state.executableGraphs.destroy(graphExec); });
 }
 
-/// Runs the nodes in a seeded order, so that a missing dependency shows.
-static Status replay(const Graph &graph) {
-  std::mt19937_64 random(State::get().options.seed);
-  BitVector waiting(graph.nodes.size(), true);
-  while (waiting.any()) {
-    SmallVector<unsigned> ready;
-    copy_if(waiting.set_bits(), std::back_inserter(ready), [&](unsigned node) {
-      return !graph.nodes[node].predecessors.anyCommon(waiting);
-    });
-    unsigned node = ready[random() % ready.size()];
-    waiting.reset(node);
-    if (Status status = graph.nodes[node].task(); status.failed())
-      return status;
-  }
-  return {};
-}
-
 hipError_t hipGraphLaunch(hipGraphExec_t graphExec, hipStream_t stream) {
-  return call([&](State &state) -> Status {
-    std::shared_ptr<Graph> graph = state.executableGraphs.find(graphExec);
-    if (!graph)
-      return hipErrorInvalidHandle;
-    return state.enqueue(stream, [graph] { return replay(*graph); });
-  });
+  return callOnStream(
+      stream, [&](State &state, Stream &queue, Capture *capture) -> Status {
+        std::shared_ptr<Graph> graph = state.executableGraphs.find(graphExec);
+        if (!graph)
+          return hipErrorInvalidHandle;
+        // Within a capture the nodes run in the order of their making.
+        if (capture) {
+          for (const Graph::Node &node : graph->nodes)
+            if (Status status = state.enqueue(stream, node.task);
+                status.failed())
+              return status;
+          return {};
+        }
+        append(state, queue, {});
+        SmallVector<JobRef> jobs;
+        for (const Graph::Node &node : graph->nodes) {
+          SmallVector<JobRef> awaited = {queue.last};
+          for (unsigned predecessor : node.predecessors)
+            awaited.push_back(jobs[predecessor]);
+          jobs.push_back(state.jobs.add(node.task, queue.fault, awaited));
+        }
+        append(state, queue, {}, jobs);
+        return {};
+      });
 }

@@ -4,18 +4,9 @@
 #define INGOT_SIMULATOR_ISA_ADDRESSING_H
 
 #include "ISA/Decoder.h"
+#include "Machine/LaneAddresses.h"
 
 namespace ingot::sim {
-
-struct LaneAddresses {
-  /// Whether the addresses are offsets in each lane's private memory.
-  bool isScratch;
-  /// The active lanes that are at least partly in range.
-  LaneMask lanes;
-  std::array<u64, maxWaveSize> addresses;
-  /// How many bytes of each lane's access are in range.
-  std::array<u8, maxWaveSize> lengths;
-};
 
 class Addressing {
 public:

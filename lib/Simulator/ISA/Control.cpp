@@ -109,34 +109,63 @@ static Action decodeBarrier(Decoding &decoding) {
   };
 }
 
-/// Instructions that steer timing or caches, neither of which is simulated.
+/// Memory is coherent, so only the sanitizer takes note of these.
+static Action decodeCacheControl(Decoding &decoding) {
+  using Level = CacheView::Level;
+  StringRef name = decoding.mnemonic;
+  Level scoped = decoding.hasAgentScope()     ? Level::Both
+                 : decoding.modifiers.empty() ? Level::None
+                                              : Level::First;
+  std::optional<Level> invalidated =
+      StringSwitch<std::optional<Level>>(name)
+          .Cases({"buffer_inv", "global_inv"}, scoped)
+          .Cases({"buffer_wbinvl1", "buffer_wbinvl1_vol"}, Level::Both)
+          .Case("buffer_gl0_inv", Level::First)
+          .Case("buffer_gl1_inv", Level::Second)
+          .Cases({"buffer_wbl2", "global_wb", "buffer_invl2", "s_dcache_inv"},
+                 Level::None)
+          .Default(std::nullopt);
+  if (!invalidated)
+    return {};
+  bool writesBack = name == "buffer_wbl2" && decoding.hasAgentScope();
+  decoding.takeCachePolicy();
+  decoding.instruction.invalidatesCaches = *invalidated & Level::Second;
+  decoding.instruction.queue =
+      StringSwitch<Queue>(name)
+          .Cases({"global_inv", "buffer_wbl2"}, Queue::VectorLoad)
+          .Case("global_wb", Queue::VectorStore)
+          .Default(Queue::None);
+  return [writesBack, levels = *invalidated](Wave &wave) {
+    if (wave.group.sanitize && writesBack)
+      wave.cacheView.writeBack(wave);
+    else if (wave.group.sanitize)
+      wave.cacheView.invalidate(wave, levels);
+  };
+}
+
+/// Instructions that steer timing, which is not simulated.
 static bool isHint(const Decoding &decoding) {
   if (decoding.mnemonic == "s_sendmsg")
     return decoding.modifiers.lookup("sendmsg") == "MSG_DEALLOC_VGPRS";
-  return is_contained(
-      {"s_nop", "v_nop", "s_sleep", "s_setprio", "s_clause", "s_delay_alu",
-       "s_wait_alu", "s_waitcnt_depctr", "s_set_inst_prefetch_distance",
-       "s_dcache_inv", "buffer_inv", "buffer_invl2", "buffer_wbl2",
-       "buffer_wbinvl1_vol", "buffer_gl0_inv", "buffer_gl1_inv"},
-      decoding.mnemonic);
+  return is_contained({"s_nop", "v_nop", "s_setprio", "s_clause", "s_delay_alu",
+                       "s_wait_alu", "s_waitcnt_depctr",
+                       "s_set_inst_prefetch_distance"},
+                      decoding.mnemonic);
 }
 
 Action ingot::sim::decodeControl(Decoding &decoding) {
-  // RDNA4's cache instructions take a place in a queue.
-  decoding.instruction.queue = StringSwitch<Queue>(decoding.mnemonic)
-                                   .Case("global_inv", Queue::VectorLoad)
-                                   .Case("global_wb", Queue::VectorStore)
-                                   .Default(Queue::None);
-  if (decoding.instruction.queue != Queue::None || isHint(decoding)) {
+  if (isHint(decoding)) {
     decoding.modifiers.clear();
     return [](Wave &) {};
   }
+  if (decoding.mnemonic == "s_sleep")
+    return [](Wave &wave) { wave.isPolling = true; };
   if (decoding.mnemonic == "s_endpgm")
     return [](Wave &wave) { wave.state = Wave::State::Ended; };
   if (decoding.mnemonic == "s_trap")
     return [](Wave &wave) { wave.fail("the kernel trapped"); };
-  for (auto decoder :
-       {decodeBranch, decodeProgramCounter, decodeWait, decodeBarrier})
+  for (auto decoder : {decodeBranch, decodeProgramCounter, decodeWait,
+                       decodeBarrier, decodeCacheControl})
     if (Action action = decoder(decoding))
       return action;
   return {};

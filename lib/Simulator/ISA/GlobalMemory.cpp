@@ -10,8 +10,6 @@ using namespace llvm;
 using Space = Addressing::Space;
 
 namespace {
-enum Direction { Read = 1, Write = 2, Update = Read | Write };
-
 /// Checks the accesses of one instruction and turns them into host pointers.
 class Translator {
 public:
@@ -102,6 +100,14 @@ static bool forEachTarget(Wave &wave, const Addressing &addressing,
   LaneAddresses targets;
   if (!addressing.resolve(wave, bytes, targets))
     return false;
+  std::unique_lock<std::mutex> lock;
+  if (wave.group.sanitize && !targets.isScratch)
+    lock =
+        wave.group.dispatch.cacheSanitizer->observe(wave, direction, targets);
+  if (direction == Write)
+    wave.isPolling &= targets.isScratch;
+  else
+    wave.isPolling |= wave.current->isCoherent;
   Translator translator(wave, direction);
   // Inlined twice, so that the usual length is a constant.
   auto visit = [&](unsigned lane, auto length) __attribute__((always_inline)) {
@@ -168,16 +174,10 @@ static Action decodeCopyToLds(Decoding &decoding, Space space,
   };
 }
 
-/// CDNA counts stores together with loads.
-static Queue getStoreQueue(const Decoding &decoding) {
-  return decoding.program.chip.isCDNA() ? Queue::VectorLoad
-                                        : Queue::VectorStore;
-}
-
 static Action decodeStore(Decoding &decoding, Space space, DataFormat format) {
   ArrayRef<Operand> operands = decoding.operands;
   unsigned data = space == Space::Buffer ? 0 : 1;
-  format.noteStore(decoding, getStoreQueue(decoding), data);
+  format.noteStore(decoding, getStoreQueue(decoding.program.chip), data);
   return [=, from = operands[data].index,
           addressing = Addressing(decoding, space, operands[1 - data],
                                   operands.drop_front(2))](Wave &wave) {
@@ -199,7 +199,8 @@ static Action decodeAtomic(Decoding &decoding, Space space,
   ArrayRef<Operand> operands = decoding.operands;
   Operand result = returns ? operands[0] : Operand();
   result.count = 1;
-  decoding.loadInto(returns ? Queue::VectorLoad : getStoreQueue(decoding),
+  decoding.loadInto(returns ? Queue::VectorLoad
+                            : getStoreQueue(decoding.program.chip),
                     result);
   // A buffer atomic returns in its data register.
   unsigned data = space == Space::Buffer ? 0 : 1;
@@ -241,11 +242,26 @@ static Action decodeScalarLoad(Decoding &decoding, DataFormat format) {
         Translator(wave, Read).translate(address, isAligned ? 1 : format.bytes);
     if (!host)
       return;
+    if (wave.group.sanitize)
+      wave.group.dispatch.cacheSanitizer->observe(
+          wave, Read, {/*isScratch=*/false, 1, {address}, {u8(format.bytes)}});
     wave.scalars[to] = 0;
     memcpy(&wave.scalars[to], host, format.bytes);
     if (format.isSigned)
       wave.scalars[to] = SignExtend32(wave.scalars[to], 8 * format.bytes);
   };
+}
+
+/// Returns whether the access has the bits that LLVM gives a relaxed atomic at
+/// agent scope.
+static bool isCoherent(const Decoding &decoding, Direction direction) {
+  const ChipModel &chip = decoding.program.chip;
+  if (chip.family == Family::RDNA4)
+    return decoding.hasAgentScope();
+  if (chip.hasSeveralL2s())
+    return direction == Update || decoding.hasAgentScope();
+  // These chips write through to their only L2.
+  return direction != Read || decoding.modifiers.contains("glc");
 }
 
 static Action decodeAccess(Decoding &decoding) {
@@ -257,6 +273,7 @@ static Action decodeAccess(Decoding &decoding) {
   if (!is_contained({"s", "global", "flat", "buffer", "scratch"}, prefix))
     return {};
   if (name.consume_front("atomic_")) {
+    decoding.instruction.isCoherent = isCoherent(decoding, Update);
     AtomicFunction function = prefix == "s" ? nullptr : parseAtomic(name);
     return function ? decodeAtomic(decoding, space, function) : Action();
   }
@@ -270,6 +287,8 @@ static Action decodeAccess(Decoding &decoding) {
     return {};
   if (prefix == "s")
     return loads ? decodeScalarLoad(decoding, *format) : Action();
+  decoding.instruction.isCoherent =
+      space != Space::Scratch && isCoherent(decoding, loads ? Read : Write);
   if (!loads)
     return decodeStore(decoding, space, *format);
   decoding.instruction.isGlobalLoad = space != Space::Scratch;

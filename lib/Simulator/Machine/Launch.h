@@ -55,10 +55,11 @@ struct RunOptions {
   unsigned threads = 0;
 };
 
-/// Runs a launch that is within the limits to its end or its first fault, and
-/// fills `profile` unless it is null.
-llvm::Error run(const Launch &launch, Memory &memory, const RunOptions &options,
-                Profile *profile);
+/// Runs launches that are within the limits together on their chip, to their
+/// end or the first fault. `profiles` is empty, or has one to fill for each.
+llvm::Error run(llvm::ArrayRef<const Launch *> launches, Memory &memory,
+                const RunOptions &options,
+                llvm::MutableArrayRef<Profile> profiles);
 
 } // namespace ingot::sim
 

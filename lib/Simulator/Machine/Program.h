@@ -23,6 +23,11 @@ enum class Unit { Matrix, Vector, Scalar, Global, Lds, Control };
 /// their queue. Only scalar loads can overtake each other.
 enum class Queue : uint8_t { VectorLoad, VectorStore, Lds, Scalar, None };
 
+/// CDNA counts stores together with loads.
+inline Queue getStoreQueue(const ChipModel &chip) {
+  return chip.isCDNA() ? Queue::VectorLoad : Queue::VectorStore;
+}
+
 /// Registers as the scoreboard numbers them: the scalar ones, then each half
 /// of each vector register.
 struct RegisterSpan {
@@ -46,6 +51,10 @@ struct Instruction {
   /// All other registers that the instruction names.
   llvm::SmallVector<RegisterSpan, 4> used;
   bool isGlobalLoad = false;
+  /// The access reaches the memory that all workgroups share, as a relaxed
+  /// atomic at agent scope does.
+  bool isCoherent = false;
+  bool invalidatesCaches = false;
   unsigned matrixCycles = 0;
   /// The index of the instruction that a branch goes to.
   std::optional<unsigned> target;

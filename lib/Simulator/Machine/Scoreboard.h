@@ -15,6 +15,8 @@ namespace ingot::sim {
 
 /// A memory instruction's place in its queue.
 struct Ticket {
+  bool operator==(const Ticket &) const = default;
+
   Queue queue = Queue::Scalar;
   uint32_t number = 0;
 };
@@ -45,6 +47,8 @@ public:
   }
 
   Ticket getLatest(Queue queue) const { return {queue, issued[size_t(queue)]}; }
+
+  uint32_t countFinished(Queue queue) const { return finished[size_t(queue)]; }
 
   bool isFinished(Ticket ticket) const {
     return ticket.number <= finished[size_t(ticket.queue)];

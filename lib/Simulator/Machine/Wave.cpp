@@ -19,7 +19,8 @@ template <typename Range> static uint64_t hashWords(const Range &words) {
 
 void SpinDetector::sample(const Wave &wave) {
   if (branchesToSkip) {
-    --branchesToSkip;
+    constexpr unsigned pollWeight = 32;
+    branchesToSkip -= std::min(branchesToSkip, wave.isPolling ? pollWeight : 1);
     return;
   }
   uint64_t state = llvm::stable_hash_combine(wave.pc, hashWords(wave.scalars),
@@ -89,8 +90,9 @@ void Wave::start() {
   const Launch &launch = group.dispatch.launch;
   state = State::Running;
   pc = 0;
-  hasSignalled = false;
+  hasSignalled = isPolling = false;
   spinDetector = {};
+  cacheView = {};
   work = {};
   timedLoads.clear();
   if (group.sanitize || group.profile)
@@ -122,6 +124,10 @@ void Wave::fail(const llvm::Twine &cause) {
       "({6}, {7}, {8})",
       program.kernel.name, program.chip.name, cause.str(), current->offset,
       current->text, index, x, y, z);
+}
+
+uint64_t Wave::getSerial() const {
+  return group.serial * maxWorkgroupSize + index;
 }
 
 Counters *Wave::getCounters() {
@@ -180,7 +186,7 @@ void Wave::jump(std::optional<unsigned> target) {
     return;
   ++work.iterations;
   spinDetector.sample(*this);
-  if (spinDetector.isSpinning())
+  if (std::exchange(isPolling, false) || spinDetector.isSpinning())
     state = State::Yielded;
 }
 

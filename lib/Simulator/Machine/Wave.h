@@ -3,6 +3,7 @@
 #ifndef INGOT_SIMULATOR_MACHINE_WAVE_H
 #define INGOT_SIMULATOR_MACHINE_WAVE_H
 
+#include "Machine/CacheSanitizer.h"
 #include "Machine/Counters.h"
 #include "Machine/Scoreboard.h"
 
@@ -85,6 +86,9 @@ struct Wave {
   void writeRow(unsigned vector, const uint32_t *values, LaneMask lanes,
                 uint32_t bits = ~0u);
 
+  /// Returns a number that no other wave of the running launches has.
+  uint64_t getSerial() const;
+
   /// Returns the current instruction's counters, or null if not profiling.
   Counters *getCounters();
 
@@ -104,9 +108,13 @@ struct Wave {
   LaneMask launchedLanes;
   /// Whether the wave is between the two halves of a split barrier.
   bool hasSignalled;
+  /// Whether the wave has slept or read a flag, and since then neither stored
+  /// nor looped. If it loops next, it probably waits for another workgroup.
+  bool isPolling;
 
   Scoreboard scoreboard;
   SpinDetector spinDetector;
+  CacheView cacheView;
 
 private:
   struct TimedLoad {

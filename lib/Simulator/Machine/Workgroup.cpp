@@ -15,7 +15,8 @@ Workgroup::Workgroup(Dispatch &dispatch, Profile *profile)
     waves.emplace_back(*this, i);
 }
 
-void Workgroup::start(uint64_t linearId) {
+void Workgroup::start(uint64_t linearId, uint64_t serialNumber) {
+  serial = serialNumber;
   random.seed(llvm::stable_hash_combine(dispatch.options.seed, linearId));
   for (auto [coordinate, extent] : llvm::zip(id, dispatch.launch.grid)) {
     coordinate = linearId % extent;
@@ -47,11 +48,13 @@ void Workgroup::releaseBarrier() {
   numAtBarrier = 0;
   if (sanitize)
     ldsSanitizer.passBarrier();
+  if (sanitize && dispatch.cacheSanitizer->followsChains)
+    CacheView::passBarrier(waves);
 }
 
-bool Workgroup::step() {
+Activity Workgroup::step() {
   constexpr unsigned longestTurn = 512;
-  bool progressed = false;
+  Activity activity = Activity::Spinning;
   llvm::shuffle(order.begin(), order.end(), random);
   for (Wave *wave : order) {
     if (wave->state != State::Running)
@@ -60,9 +63,15 @@ bool Workgroup::step() {
     wave->run(wave->spinDetector.isSpinning() ? longestTurn
                                               : 1 + random() % longestTurn);
     if (wave->state == State::Faulted)
-      return true;
-    progressed |= !wave->spinDetector.isSpinning() ||
-                  wave->state == State::Running || wave->state == State::Ended;
+      return Activity::Working;
+    // The waves of a loop that waits may well meet at a barrier in it.
+    bool isSpinning = wave->spinDetector.isSpinning();
+    if (wave->state == State::Running || wave->state == State::Ended)
+      activity = Activity::Working;
+    else if (!isSpinning)
+      activity =
+          std::max(activity, wave->state == State::Yielded ? Activity::Polling
+                                                           : Activity::Working);
     numEnded += wave->state == State::Ended;
     numAtBarrier += wave->state == State::AtBarrier;
     if (wave->state == State::Yielded)
@@ -70,12 +79,13 @@ bool Workgroup::step() {
   }
   if (numAtBarrier && numAtBarrier + numEnded == waves.size())
     releaseBarrier();
-  return progressed;
+  return activity;
 }
 
-void Workgroup::failAsDeadlocked() {
+void Workgroup::failAsDeadlocked(const llvm::Twine &cause) {
   llvm::find_if(waves,
                 [](const Wave &wave) { return wave.state == State::Running; })
       ->fail("deadlock: every resident wave waits, in a loop or at a barrier, "
-             "and no further workgroup can start");
+             "and " +
+             cause);
 }

@@ -20,7 +20,18 @@ struct Dispatch {
   /// The device address of Launch::buildConstants.
   uint64_t constantsAddress;
   /// Held for an atomic on global memory.
-  std::mutex atomics;
+  std::mutex &atomics;
+  /// Null unless the sanitizer is on.
+  CacheSanitizer *cacheSanitizer;
+};
+
+/// What waves did in their turns, from least to most.
+enum class Activity {
+  /// They would repeat it for ever if memory did not change.
+  Spinning,
+  /// They seem to wait for other workgroups.
+  Polling,
+  Working
 };
 
 /// A place for a resident workgroup, reused for one after another.
@@ -28,16 +39,15 @@ struct Workgroup {
   Workgroup(Dispatch &dispatch, Profile *profile);
   Workgroup(const Workgroup &) = delete;
 
-  void start(uint64_t linearId);
+  void start(uint64_t linearId, uint64_t serialNumber);
 
-  /// Gives each wave a turn, in a seeded order and of a seeded length. Returns
-  /// false if they all only waited.
-  bool step();
+  /// Gives each wave a turn, in a seeded order and of a seeded length.
+  Activity step();
 
   bool hasEnded() const { return numEnded == waves.size(); }
 
   /// Blames a wave that keeps the others waiting.
-  void failAsDeadlocked();
+  void failAsDeadlocked(const llvm::Twine &cause);
 
   Dispatch &dispatch;
   const Program &program;
@@ -45,6 +55,8 @@ struct Workgroup {
   Profile *const profile;
 
   Dim3 id;
+  /// No other workgroup of the running launches has this number.
+  uint64_t serial;
   std::vector<Wave> waves;
   std::vector<uint8_t> lds;
   LdsSanitizer ldsSanitizer;

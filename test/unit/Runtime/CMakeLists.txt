@@ -9,11 +9,17 @@ endforeach()
 
 add_executable(RuntimeTests
   AllocationCounter.cpp BatchNormShapeTest.cpp DeviceTest.cpp PackageTest.cpp
-  ProgramTest.cpp ${code})
+  PhasesTest.cpp ProgramTest.cpp ${code})
 target_link_libraries(RuntimeTests PRIVATE
-  IngotRuntime IngotPackage GTest::gmock_main)
+  IngotRuntime IngotPackage IngotSimulator GTest::gmock_main)
 target_compile_definitions(RuntimeTests PRIVATE
-  CODE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
-add_dependencies(RuntimeTests IngotSimulator)
+  __HIP_PLATFORM_AMD__ CODE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 add_test(NAME Runtime COMMAND RuntimeTests)
 set_tests_properties(Runtime PROPERTIES ENVIRONMENT INGOT_SIM_SANITIZE=1)
+
+# The simulator reads these settings once, so each needs a process.
+foreach(setting COMPUTE_UNITS=3 COOPERATIVE=0 HIP_VERSION=6)
+  add_test(NAME Runtime.${setting} COMMAND RuntimeTests --gtest_filter=Phases.*)
+  set_tests_properties(Runtime.${setting} PROPERTIES
+    ENVIRONMENT "INGOT_SIM_SANITIZE=1;INGOT_SIM_${setting}")
+endforeach()

@@ -14,6 +14,12 @@ using testing::HasSubstr;
 
 #define EXPECT_OK(call) EXPECT_EQ(call, hipSuccess)
 
+extern "C" hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t, unsigned,
+                                                       unsigned, unsigned,
+                                                       unsigned, unsigned,
+                                                       unsigned, unsigned,
+                                                       hipStream_t, void **);
+
 namespace {
 class Hip : public testing::Test {
 protected:
@@ -54,6 +60,24 @@ protected:
     std::vector<int> result(count);
     EXPECT_OK(hipMemcpy(result.data(), values, bytes, hipMemcpyDeviceToHost));
     return result;
+  }
+
+  static std::string finish() {
+    return hipGetErrorString(hipDeviceSynchronize());
+  }
+
+  /// Launches workgroups that each fill a compute unit and wait for all others.
+  void meet(int *counter, unsigned groups, hipStream_t queue,
+            bool isCooperative) {
+    constexpr unsigned lds = 65536;
+    hipFunction_t kernel;
+    EXPECT_OK(hipModuleGetFunction(&kernel, module, "meet"));
+    void *arguments[] = {static_cast<void *>(&counter), &groups};
+    EXPECT_OK(isCooperative
+                  ? hipModuleLaunchCooperativeKernel(kernel, groups, 1, 1, 1, 1,
+                                                     1, lds, queue, arguments)
+                  : hipModuleLaunchKernel(kernel, groups, 1, 1, 1, 1, 1, lds,
+                                          queue, arguments, nullptr));
   }
 
   void order(hipStream_t first, hipStream_t second) {
@@ -135,7 +159,8 @@ TEST_F(Hip, TakesArgumentsAsPointersOrAsABuffer) {
 
 TEST_F(Hip, KernelsReachPinnedMemoryButNoOtherHostMemory) {
   std::vector<int> pageable(count);
-  EXPECT_EQ(add(1, stream, pageable.data()), hipErrorLaunchFailure);
+  EXPECT_OK(add(1, stream, pageable.data()));
+  EXPECT_EQ(hipStreamSynchronize(stream), hipErrorLaunchFailure);
   EXPECT_THAT(hipGetErrorString(hipGetLastError()),
               HasSubstr("is outside every allocation"));
   EXPECT_OK(hipGetLastError());
@@ -144,6 +169,8 @@ TEST_F(Hip, KernelsReachPinnedMemoryButNoOtherHostMemory) {
   EXPECT_OK(hipHostMalloc(&pinned, bytes));
   std::fill_n(pinned, count, 5);
   EXPECT_OK(add(1, stream, pinned));
+  EXPECT_THAT(std::vector(pinned, pinned + count), Each(5));
+  EXPECT_OK(hipStreamSynchronize(stream));
   EXPECT_THAT(std::vector(pinned, pinned + count), Each(6));
   EXPECT_OK(hipHostFree(pinned));
 }
@@ -152,10 +179,11 @@ TEST_F(Hip, CopiesCarryWhatIsUninitialised) {
   void *fresh;
   EXPECT_OK(hipMalloc(&fresh, bytes));
   EXPECT_OK(hipMemcpyDtoDAsync(values, fresh, 1, stream));
-  EXPECT_THAT(hipGetErrorString(add(1)), HasSubstr("uninitialised"));
+  EXPECT_OK(add(1));
+  EXPECT_THAT(finish(), HasSubstr("uninitialised"));
   EXPECT_OK(hipFree(fresh));
-  EXPECT_THAT(hipGetErrorString(add(1, stream, fresh)),
-              HasSubstr("outside every allocation"));
+  EXPECT_OK(add(1, stream, fresh));
+  EXPECT_THAT(finish(), HasSubstr("outside every allocation"));
 }
 
 TEST_F(Hip, RefusesBadMemoryCalls) {
@@ -219,6 +247,58 @@ TEST_F(Hip, TheSeedDecidesTheOrderOfWaves) {
   EXPECT_EQ(run(1), run(1));
   EXPECT_NE(run(1), run(2));
   EXPECT_THAT(run(1), testing::UnorderedElementsAreArray(run(2)));
+}
+
+TEST_F(Hip, OnlyEventsOrderStreams) {
+  auto run = [&](bool isOrdered) {
+    std::set<int> results;
+    for (uint64_t seed = 0; seed < 16; ++seed) {
+      ingotSimSetSeed(seed);
+      EXPECT_OK(hipMemset(values, 0, bytes));
+      EXPECT_OK(hipMemsetAsync(values, 0, bytes, side));
+      if (isOrdered)
+        order(side, stream);
+      EXPECT_OK(add(2, stream));
+      results.insert(read().front());
+    }
+    return results;
+  };
+  EXPECT_EQ(run(true), std::set{2});
+  EXPECT_EQ(run(false), (std::set{0, 2}));
+}
+
+TEST_F(Hip, QueriesSeeWorkFinish) {
+  EXPECT_OK(add(1, stream));
+  EXPECT_OK(hipEventRecord(event, stream));
+  float milliseconds;
+  EXPECT_EQ(hipEventElapsedTime(&milliseconds, event, event), hipErrorNotReady);
+  EXPECT_EQ(hipEventQuery(event), hipErrorNotReady);
+  EXPECT_OK(hipEventQuery(event));
+  EXPECT_OK(hipStreamQuery(stream));
+}
+
+TEST_F(Hip, StreamsShareTheComputeUnits) {
+  // Either grid fits on the 304 compute units, and both together do not.
+  auto run = [&](unsigned groups, bool isCooperative) {
+    EXPECT_OK(hipMemset(values, 0, bytes));
+    meet(static_cast<int *>(values), groups, stream, isCooperative);
+    meet(static_cast<int *>(values) + 1, groups, side, isCooperative);
+    return finish();
+  };
+  EXPECT_EQ(run(152, /*isCooperative=*/false), "hipSuccess");
+  EXPECT_THAT(run(200, /*isCooperative=*/false),
+              HasSubstr("no room for 48 of the 200 workgroups of kernel "
+                        "'meet', which shares it with another"));
+  EXPECT_EQ(run(200, /*isCooperative=*/true), "hipSuccess");
+  EXPECT_EQ(read()[0], 200);
+  EXPECT_EQ(read()[1], 200);
+}
+
+TEST_F(Hip, UnloadingDuringARunIsAFault) {
+  EXPECT_OK(add(1, stream));
+  EXPECT_OK(hipModuleUnload(module));
+  EXPECT_THAT(finish(), HasSubstr("'addTo' was unloaded before it ran"));
+  EXPECT_OK(hipModuleLoad(&module, KERNELS_PATH));
 }
 
 TEST_F(Hip, GraphsKeepTheOrderOfJoinedStreams) {

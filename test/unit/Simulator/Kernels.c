@@ -16,3 +16,10 @@ KERNEL signIn(GLOBAL int *list) {
     list[1 + __sync_fetch_and_add(list, 1)] =
         __builtin_amdgcn_workgroup_id_x() * 16 + thread / 64;
 }
+
+/// Waits until `groups` workgroups have counted themselves in.
+KERNEL meet(GLOBAL int *counter, int groups) {
+  __sync_fetch_and_add(counter, 1);
+  while (__atomic_load_n(counter, __ATOMIC_RELAXED) < groups)
+    ;
+}
