@@ -6,12 +6,23 @@ add_custom_target(ingot-headers)
 add_library(IngotMLIR INTERFACE)
 target_include_directories(IngotMLIR SYSTEM INTERFACE
   ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
-# An executable with the property INGOT_STATIC_LLVM names the archives itself.
+# A target with the property INGOT_STATIC_LLVM links IngotStaticLLVM instead.
 target_link_libraries(IngotMLIR INTERFACE
   "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:INGOT_STATIC_LLVM>>>:MLIR;LLVM>")
-target_compile_options(IngotMLIR INTERFACE -fno-exceptions
+target_compile_options(IngotMLIR INTERFACE $<BUILD_INTERFACE:-fno-exceptions>
   # Without a timestamp ccache can reuse the precompiled header.
-  "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+  "$<BUILD_INTERFACE:$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>>")
+
+# A private copy of the parts of LLVM and MLIR that a shared library uses.
+# CMake's targets for these archives would bring in libLLVM.so after all.
+add_library(IngotStaticLLVM INTERFACE)
+file(GLOB archives
+  ${LLVM_LIBRARY_DIR}/libLLVM*.a ${LLVM_LIBRARY_DIR}/libMLIR*.a)
+target_link_libraries(IngotStaticLLVM INTERFACE
+  "$<LINK_GROUP:RESCAN,${archives}>" z zstd)
+# LLVM leaves threads and exit handlers behind, so it cannot be unloaded.
+target_link_options(IngotStaticLLVM INTERFACE
+  LINKER:--gc-sections,--no-undefined,-z,nodelete)
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
 add_library(IngotPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
@@ -49,6 +60,15 @@ function(add_ingot_tool name)
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
   target_compile_options(${name} PRIVATE -fPIC)
   ingot_use_mlir(${name})
+endfunction()
+
+# Makes a shared library export the C API that it defines, and nothing else.
+# Hidden visibility alone would leave LLVM and the standard library's templates.
+function(ingot_export_c_api target)
+  set(exports ${PROJECT_SOURCE_DIR}/cmake/Exports.map)
+  target_link_options(${target} PRIVATE
+    "LINKER:--version-script=${exports}" LINKER:--no-undefined)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
 endfunction()
 
 # ingot_tablegen(<input> <output> <mlir-tblgen flag>...)

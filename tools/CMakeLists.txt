@@ -1,5 +1,8 @@
-add_subdirectory(ingot-opt)
-add_subdirectory(ingot-compile)
-add_subdirectory(ingot-run)
-add_subdirectory(ingot-driver)
+# These are installed, and pyproject.toml makes each a script of the wheel.
+set(INGOT_TOOLS ingot-compile ingot-driver ingot-opt ingot-run)
+set(INGOT_TOOLS ${INGOT_TOOLS} PARENT_SCOPE)
+
+foreach(tool ${INGOT_TOOLS})
+  add_subdirectory(${tool})
+endforeach()
 add_subdirectory(ingot-tools)

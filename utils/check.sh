@@ -18,6 +18,7 @@ esac
 
 install_python_tools
 build
+build_python "$venv/bin/python" build
 
 export INGOT_SIM_SANITIZE=1
 reports=$PWD/build/test-reports

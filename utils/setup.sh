@@ -31,7 +31,7 @@ install_packages() {
 }
 
 install_python_tools() {
-  install_packages ca-certificates python3-venv
+  install_packages ca-certificates python3-dev python3-venv
   cmp -s utils/requirements.txt "$venv/requirements.txt" && return
   echo "Installing the Python tools into $venv"
   /usr/bin/python3 -m venv --clear "$venv"
@@ -42,7 +42,7 @@ install_python_tools() {
 # build [TARGET...]
 build() {
   install_packages \
-    ccache clang-22 cmake lld-22 ninja-build \
+    ccache clang-22 cmake lld-22 ninja-build pkgconf \
     liblld-22-dev libmlir-22-dev llvm-22-dev llvm-22-tools mlir-22-tools \
     libclang-rt-22-dev libzstd-dev zlib1g-dev \
     flatbuffers-compiler flatbuffers-compiler-dev libflatbuffers-dev \
@@ -50,4 +50,18 @@ build() {
     libdnnl-dev libgmock-dev libgtest-dev
   [[ -f build/build.ninja ]] || cmake --preset default --log-level=WARNING
   ninja -C build -j "$(nproc)" "$@"
+}
+
+# build_python INTERPRETER ROOT
+# Builds the Python package into ROOT/python, on top of ROOT/bin and ROOT/lib.
+build_python() {
+  local folder
+  folder=build/python-$("$1" -c 'import sys; print(sys.implementation.cache_tag)')
+  cmake -S python -B "$folder" -G Ninja --log-level=WARNING \
+    -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_COMPILER=clang++-22 \
+    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DINGOT_BUILD_DIR="$PWD/build" \
+    -DPython_EXECUTABLE="$(realpath -s "$(command -v "$1")")"
+  ninja -C "$folder" -j "$(nproc)"
+  cmake --install "$folder" --prefix "$2/python/ingot" >/dev/null
+  ln -sft "$2/python/ingot" ../../bin ../../lib
 }

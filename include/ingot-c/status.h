@@ -18,7 +18,9 @@ typedef enum IngotStatusCode {
   /// The host or the device has too little memory.
   IngotOutOfMemory = 6,
   /// The driver reported a failure, possibly one of earlier work.
-  IngotDeviceFailure = 7
+  IngotDeviceFailure = 7,
+  /// The compiler refused a program or an op. The message has its diagnostics.
+  IngotInvalidProgram = 8
 } IngotStatusCode;
 
 typedef struct IngotStatus {

@@ -81,7 +81,8 @@ OwningOpRef<ModuleOp> Session::parseFile(StringRef path) {
   return parseString((*file)->getBuffer(), (*file)->getBufferIdentifier());
 }
 
-OwningOpRef<ModuleOp> Session::parseString(StringRef source, StringRef name) {
+OwningOpRef<ModuleOp> Session::parseString(StringRef source, StringRef name,
+                                           bool verify) {
   // PowerShell's redirection writes UTF-16.
   std::string converted;
   ArrayRef<char> bytes(source.data(), source.size());
@@ -100,5 +101,6 @@ OwningOpRef<ModuleOp> Session::parseString(StringRef source, StringRef name) {
         << flaw->message;
     return nullptr;
   }
-  return parseSourceString<ModuleOp>(source, &context, name);
+  return parseSourceString<ModuleOp>(source, ParserConfig(&context, verify),
+                                     name);
 }

@@ -10,9 +10,6 @@
 
 namespace ingot::runtime {
 
-/// Converts `status`, keeping a failure's message alive for this thread.
-IngotStatus publish(const Status &status);
-
 /// Runs the body of an entry point, and keeps exceptions from crossing it.
 template <typename Body> IngotStatus enterApi(Body body) noexcept {
   try {
@@ -22,16 +19,6 @@ template <typename Body> IngotStatus enterApi(Body body) noexcept {
   }
 }
 
-template <typename... Pointees>
-Status checkNonNull(const char *names, const Pointees *...pointers) {
-  if ((... && pointers))
-    return {};
-  return Status(IngotInvalidArgument, "must not be null: ", names);
-}
-
 } // namespace ingot::runtime
-
-#define INGOT_REQUIRE(...)                                                     \
-  INGOT_TRY(::ingot::runtime::checkNonNull(#__VA_ARGS__, __VA_ARGS__))
 
 #endif // INGOT_LIB_RUNTIME_API_H

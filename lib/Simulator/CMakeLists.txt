@@ -39,11 +39,9 @@ target_compile_definitions(IngotSimulatorCore PUBLIC __HIP_PLATFORM_AMD__)
 # Each simulated operation rounds exactly where its source says so.
 target_compile_options(IngotSimulatorCore PRIVATE
   -fno-exceptions -ffp-contract=off -fno-math-errno)
-target_link_libraries(IngotSimulatorCore PUBLIC LLVM)
-# The library stays loaded, because its state is never destroyed.
+target_link_libraries(IngotSimulatorCore INTERFACE IngotStaticLLVM)
 target_link_options(IngotSimulatorCore INTERFACE
-  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map"
-  LINKER:--no-undefined LINKER:-z,nodelete)
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map")
 
 add_library(IngotSimulator SHARED ISA/MatrixLayout.cpp)
 target_link_libraries(IngotSimulator PRIVATE IngotSimulatorCore)

@@ -25,8 +25,8 @@ public:
   mlir::OwningOpRef<mlir::ModuleOp> parseFile(llvm::StringRef path);
 
   /// The same for text, which diagnostics call `name`.
-  mlir::OwningOpRef<mlir::ModuleOp> parseString(llvm::StringRef source,
-                                                llvm::StringRef name);
+  mlir::OwningOpRef<mlir::ModuleOp>
+  parseString(llvm::StringRef source, llvm::StringRef name, bool verify = true);
 
 private:
   mlir::MLIRContext context;

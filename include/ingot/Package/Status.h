@@ -47,6 +47,22 @@ private:
   std::string message;
 };
 
+/// Converts `status` for the C API, keeping its message alive for this thread.
+inline IngotStatus publish(const Status &status) {
+  if (!status.failed())
+    return {IngotOk, ""};
+  thread_local std::string message;
+  message = status.getMessage();
+  return {status.getCode(), message.c_str()};
+}
+
+template <typename... Pointees>
+Status checkNonNull(const char *names, const Pointees *...pointers) {
+  if ((... && pointers))
+    return {};
+  return Status(IngotInvalidArgument, "must not be null: ", names);
+}
+
 } // namespace ingot
 
 /// Returns from the enclosing function if `expression` is a failed Status.
@@ -55,5 +71,9 @@ private:
     if (::ingot::Status tried = (expression); tried.failed())                  \
       return tried;                                                            \
   } while (false)
+
+/// Returns a failure from the enclosing function if a pointer is null.
+#define INGOT_REQUIRE(...)                                                     \
+  INGOT_TRY(::ingot::checkNonNull(#__VA_ARGS__, __VA_ARGS__))
 
 #endif // INGOT_PACKAGE_STATUS_H

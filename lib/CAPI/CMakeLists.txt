@@ -1,0 +1,2 @@
+add_ingot_library(IngotCAPI Builder.cpp Compilation.cpp OpText.cpp
+  LINK IngotCompiler)
