@@ -7,7 +7,10 @@ add_ingot_library(IngotConversion
   IngotToTile/KernelBuilder.cpp
   IngotToTile/LoopNest.cpp
   IngotToTile/MatrixKernel.cpp
+  IngotToTile/Mix.cpp
   IngotToTile/PointwiseKernel.cpp
+  IngotToTile/RecurrenceKernel.cpp
+  IngotToTile/RecurrenceSchedule.cpp
   IngotToTile/Reduction.cpp
   IngotToTile/ReductionKernel.cpp
   IngotToTile/TensorTiles.cpp

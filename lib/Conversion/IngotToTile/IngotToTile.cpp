@@ -27,6 +27,8 @@ static std::string getKernelName(StringRef function, unsigned index) {
 }
 
 static LogicalResult buildKernel(KernelBuilder &builder, FusedOp region) {
+  for (RecurrenceOp op : region.getOps<RecurrenceOp>())
+    return buildRecurrenceKernel(builder, op);
   std::optional<Reduction> reduction;
   for (ContractionOp contraction : region.getOps<ContractionOp>()) {
     if (!isTooThinForMatrices(builder, contraction))

@@ -19,6 +19,14 @@ Coordinates ingot::getShape(Value tensor) {
   return getSymbolicShape(cast<RankedTensorType>(tensor.getType()));
 }
 
+/// Evaluates `size` with each size symbol set to `choose` of its bounds.
+static int64_t evaluateSize(AffineExpr size, ArrayRef<SizeAttr> sizes,
+                            function_ref<int64_t(SizeAttr)> choose) {
+  auto values = llvm::map_to_vector(
+      sizes, [&](SizeAttr bounds) { return tile::IndexExpr(choose(bounds)); });
+  return tile::IndexExpr::evaluate(size, {}, values).getConstant();
+}
+
 KernelBuilder::KernelBuilder(FusedOp region, StringRef name,
                              gpu::GPUModuleOp module, const Chip &chip,
                              function_ref<void(FusedOp)> onReplace)
@@ -38,6 +46,11 @@ KernelBuilder::KernelBuilder(FusedOp region, StringRef name,
     addArgument(cast<RankedTensorType>(input.getType()));
   setInsertionPointToStart(&kernel.front());
   setInsertionPoint(gpu::ReturnOp::create(*this));
+}
+
+KernelBuilder KernelBuilder::startHelper(StringRef suffix) {
+  return {region, (kernel.getName() + "_" + suffix).str(),
+          kernel->getParentOfType<gpu::GPUModuleOp>(), chip, onReplace};
 }
 
 ValueRange KernelBuilder::getOutputs() const {
@@ -71,17 +84,48 @@ bool KernelBuilder::sharesInputWithEarlierKernel() const {
   });
 }
 
+Value KernelBuilder::getView(Value tensor) {
+  return kernel.getArgument(llvm::find(inputs, tensor) - inputs.begin());
+}
+
+Value KernelBuilder::addUpdatedInput(Value tensor) {
+  inputs.insert(updatedInput = tensor);
+  return addArgument(cast<RankedTensorType>(tensor.getType()));
+}
+
+std::pair<AffineExpr, AffineExpr> KernelBuilder::addPhases(AffineExpr count) {
+  phases = count;
+  int64_t most = evaluateSize(count, sizes, std::mem_fn(&SizeAttr::getMax));
+  auto addBound = [&](int64_t least) {
+    unsigned index = kernel.getNumArguments();
+    NamedAttribute range(tile::rangeAttrName,
+                         getDenseI64ArrayAttr({least, most - 1 + least}));
+    (void)kernel.insertArgument(index, getIndexType(), getDictionaryAttr(range),
+                                getLoc());
+    return addSymbol(kernel.getArgument(index));
+  };
+  return {addBound(0), addBound(1)};
+}
+
+void KernelBuilder::awaitPreviousAfterReading(ValueRange tensors) {
+  // A kernel lets the next one start only after its own wait, so all launches
+  // but the last have ended.
+  auto previous = dyn_cast_if_present<tile::LaunchOp>(region->getPrevNode());
+  if (previous && previous.getPrepare() == region.getPrepare() &&
+      llvm::none_of(tensors, [&](Value tensor) {
+        return tensor.getDefiningOp() == previous;
+      }))
+    tile::AwaitPreviousOp::create(*this);
+}
+
 Value KernelBuilder::addArgument(RankedTensorType type) {
-  unsigned index = kernel.getNumArguments() - sizes.size();
+  unsigned index =
+      llvm::count_if(kernel.getArgumentTypes(), llvm::IsaPred<tile::ViewType>);
   auto view = tile::ViewType::get(
       getContext(), type.getShape(), getStorageType(type.getElementType()),
       cast_or_null<AffineMapAttr>(type.getEncoding()));
   (void)kernel.insertArgument(index, view, nullptr, getLoc());
   return kernel.getArgument(index);
-}
-
-Value KernelBuilder::getArgument(Value input) {
-  return kernel.getArgument(llvm::find(inputs, input) - inputs.begin());
 }
 
 /// Returns the map that spells out a shape with a `?`, and null for any other.
@@ -106,7 +150,10 @@ SmallVector<Value> KernelBuilder::launch() {
   (void)runRegionDCE(rewriter, kernel.getBody());
   BitVector unused(kernel.getNumArguments());
   SmallVector<Value> operands;
+  SmallVector<int64_t> updates;
   for (auto [index, input] : llvm::enumerate(inputs)) {
+    if (input == updatedInput)
+      updates.push_back(operands.size());
     unused[index] = kernel.getArgument(index).use_empty();
     if (!unused[index])
       operands.push_back(input);
@@ -123,7 +170,10 @@ SmallVector<Value> KernelBuilder::launch() {
                              SymbolRefAttr::get(kernel.getNameAttr())),
           operands,
           AffineMap::get(0, sizes.size(), {workgroups, one, one}, getContext()),
-          region.getPrepare(), /*phases=*/nullptr)
+          region.getPrepare(),
+          phases ? AffineMapAttr::get(AffineMap::get(0, sizes.size(), phases))
+                 : nullptr,
+          updates)
           .getResults();
   for (FusedOp stored : storedRegions) {
     onReplace(stored);
@@ -134,15 +184,19 @@ SmallVector<Value> KernelBuilder::launch() {
   return results;
 }
 
-void KernelBuilder::storeOutputs(ValueRange tiles, AffineMap map,
-                                 const Frame &frame) {
+ValueRange KernelBuilder::getOutputViews() {
   if (outputViews.empty()) {
     storedRegions.push_back(region);
     llvm::append_range(resultTypes, region.getResultTypes());
     for (Type type : region.getResultTypes())
       outputViews.push_back(addArgument(cast<RankedTensorType>(type)));
   }
-  for (auto [tile, view] : llvm::zip_equal(tiles, outputViews))
+  return outputViews;
+}
+
+void KernelBuilder::storeOutputs(ValueRange tiles, AffineMap map,
+                                 const Frame &frame) {
+  for (auto [tile, view] : llvm::zip_equal(tiles, getOutputViews()))
     createStore(tile, view, map, frame);
 }
 
@@ -161,6 +215,19 @@ AffineExpr KernelBuilder::addUnknown() {
 
 AffineMap KernelBuilder::getMap(unsigned rank, ArrayRef<AffineExpr> results) {
   return AffineMap::get(rank, symbols.size(), results, getContext());
+}
+
+AffineMap KernelBuilder::substitute(AffineMap map, unsigned rank,
+                                    ArrayRef<AffineExpr> coordinates) {
+  return map.replaceDimsAndSymbols(coordinates, {}, rank, symbols.size());
+}
+
+Frame KernelBuilder::getCorner(ArrayRef<AffineExpr> extents,
+                               ArrayRef<int64_t> tileShape) {
+  return {llvm::to_vector(extents),
+          SmallVector<Value>(tileShape.size(),
+                             arith::ConstantIndexOp::create(*this, 0)),
+          llvm::to_vector(tileShape)};
 }
 
 SmallVector<Value>
@@ -188,14 +255,6 @@ Value KernelBuilder::computeIndex(AffineExpr expr) {
   AffineMap map = getMap(0, expr);
   SmallVector<Value> operands = compressSymbols(map);
   return affine::AffineApplyOp::create(*this, map, operands);
-}
-
-/// Evaluates `size` with each size symbol set to `choose` of its bounds.
-static int64_t evaluateSize(AffineExpr size, ArrayRef<SizeAttr> sizes,
-                            function_ref<int64_t(SizeAttr)> choose) {
-  auto values = llvm::map_to_vector(
-      sizes, [&](SizeAttr bounds) { return tile::IndexExpr(choose(bounds)); });
-  return tile::IndexExpr::evaluate(size, {}, values).getConstant();
 }
 
 int64_t KernelBuilder::getTypicalSize(AffineExpr size) const {
@@ -269,16 +328,16 @@ Value KernelBuilder::computeMask(ArrayRef<AffineExpr> shape, AffineMap map,
       createView(createDomain(shape), map, frame.sizes), frame.origin);
 }
 
-Value KernelBuilder::createLoad(Value view, const Frame &frame) {
+tile::LoadOp KernelBuilder::createLoad(Value view, const Frame &frame) {
   return tile::LoadOp::create(
       *this, RankedTensorType::get(frame.tileShape, getElementTypeOrSelf(view)),
       view, frame.origin, frame.widensLoads);
 }
 
-void KernelBuilder::createStore(Value tile, Value memory, AffineMap map,
-                                const Frame &frame) {
-  tile::StoreOp::create(*this, tile, createView(memory, map, frame.sizes),
-                        frame.origin);
+tile::StoreOp KernelBuilder::createStore(Value tile, Value memory,
+                                         AffineMap map, const Frame &frame) {
+  return tile::StoreOp::create(
+      *this, tile, createView(memory, map, frame.sizes), frame.origin);
 }
 
 Value KernelBuilder::createStage(Value tile) {

@@ -51,6 +51,9 @@ public:
                 mlir::gpu::GPUModuleOp module, const Chip &chip,
                 llvm::function_ref<void(FusedOp)> onReplace);
 
+  /// Starts another kernel for the region, named after this one.
+  KernelBuilder startHelper(llvm::StringRef suffix);
+
   mlir::gpu::GPUFuncOp getKernel() const { return kernel; }
   const Chip &getChip() const { return chip; }
 
@@ -69,6 +72,25 @@ public:
 
   /// Returns whether the kernel reads `tensor` from memory.
   bool isInput(mlir::Value tensor) const { return inputs.contains(tensor); }
+
+  /// Returns the view of one of the kernel's inputs.
+  mlir::Value getView(mlir::Value tensor);
+
+  /// Returns the views of the region's results, which the kernel must store.
+  mlir::ValueRange getOutputViews();
+
+  /// Adds scratch memory that an earlier launch filled, and returns its view.
+  /// Call it before the kernel has results.
+  mlir::Value addUpdatedInput(mlir::Value tensor);
+
+  /// Gives the launch `count` phases. Returns the first one that the kernel
+  /// runs, and the one after its last.
+  std::pair<mlir::AffineExpr, mlir::AffineExpr>
+  addPhases(mlir::AffineExpr count);
+
+  /// Lets what has been built so far, which only reads `tensors`, run beside
+  /// the end of the previous launch, unless that writes them.
+  void awaitPreviousAfterReading(mlir::ValueRange tensors);
 
   /// Returns whether an earlier kernel reads or writes one of the inputs that
   /// have the outputs' shape.
@@ -95,6 +117,18 @@ public:
 
   mlir::AffineMap getMap(unsigned rank,
                          llvm::ArrayRef<mlir::AffineExpr> results);
+
+  /// Returns `map` at coordinates that are written over `rank` dimensions.
+  mlir::AffineMap substitute(mlir::AffineMap map, unsigned rank,
+                             llvm::ArrayRef<mlir::AffineExpr> coordinates);
+
+  Coordinates getConstants(llvm::ArrayRef<int64_t> values) {
+    return mlir::getAffineConstantExprs(values, getContext());
+  }
+
+  /// Returns the frame of the tile at the start of a space.
+  Frame getCorner(llvm::ArrayRef<mlir::AffineExpr> sizes,
+                  llvm::ArrayRef<int64_t> tileShape);
 
   /// Computes an expression of the symbols.
   mlir::Value computeIndex(mlir::AffineExpr expr);
@@ -160,9 +194,12 @@ public:
 
   mlir::Value createView(mlir::Value memory, mlir::AffineMap map,
                          llvm::ArrayRef<mlir::AffineExpr> sizes);
-  mlir::Value createLoad(mlir::Value view, const Frame &frame);
-  void createStore(mlir::Value tile, mlir::Value memory, mlir::AffineMap map,
-                   const Frame &frame);
+  tile::LoadOp createLoad(mlir::Value view, const Frame &frame);
+  tile::LoadOp loadCorner(mlir::Value view, llvm::ArrayRef<int64_t> tileShape) {
+    return createLoad(view, getCorner({}, tileShape));
+  }
+  tile::StoreOp createStore(mlir::Value tile, mlir::Value memory,
+                            mlir::AffineMap map, const Frame &frame);
   mlir::Value createStage(mlir::Value tile);
   mlir::Value createSplat(mlir::TypedAttr value, llvm::ArrayRef<int64_t> shape);
   mlir::Value
@@ -178,7 +215,7 @@ private:
   tile::ViewType getViewType(llvm::ArrayRef<mlir::AffineExpr> extents,
                              mlir::Type elementType, mlir::AffineMap symbolic);
   mlir::Value addArgument(mlir::RankedTensorType type);
-  mlir::Value getArgument(mlir::Value input);
+
   mlir::Value createDomain(llvm::ArrayRef<mlir::AffineExpr> shape);
   mlir::Value lookUp(PointwiseOp op, mlir::AffineMap map,
                      mlir::ValueRange indices, const Frame &frame);
@@ -202,7 +239,8 @@ private:
   llvm::SmallVector<mlir::Value> outputViews;
   llvm::SmallVector<SizeAttr> sizes;
   llvm::SmallVector<mlir::Value> symbols;
-  mlir::AffineExpr workgroups;
+  mlir::AffineExpr workgroups, phases;
+  mlir::Value updatedInput;
 };
 
 Coordinates getShape(mlir::Value tensor);

@@ -31,6 +31,10 @@ void buildWindowKernel(KernelBuilder &builder, const Reduction &reduction);
 /// Spreads each result's terms over threads, and if need be over workgroups.
 void buildReductionKernel(KernelBuilder &builder, const Reduction &reduction);
 
+/// Keeps the weights on chip, and runs every step in one kernel.
+mlir::LogicalResult buildRecurrenceKernel(KernelBuilder &builder,
+                                          RecurrenceOp op);
+
 } // namespace ingot
 
 #endif // INGOT_LIB_CONVERSION_INGOTTOTILE_KERNELS_H

@@ -80,8 +80,8 @@ Value KernelBuilder::lookUp(PointwiseOp op, AffineMap map, ValueRange indices,
                               getElementTypeOrSelf(tensor));
         }));
   }
-  Value view = createView(getArgument(source),
-                          getMap(extents.size(), coordinates), extents);
+  Value view =
+      createView(getView(source), getMap(extents.size(), coordinates), extents);
   return tile::GatherOp::create(
       *this, RankedTensorType::get(frame.tileShape, getElementTypeOrSelf(view)),
       view, frame.origin, wideIndices);
@@ -97,7 +97,7 @@ Value KernelBuilder::computeTile(Value tensor, AffineMap map, Frame &frame) {
         createView(createDomain(getShape(tensor)), map, frame.sizes),
         frame.origin);
   } else if (isInput(tensor)) {
-    tile = createLoad(createView(getArgument(tensor), map, frame.sizes), frame);
+    tile = createLoad(createView(getView(tensor), map, frame.sizes), frame);
   } else {
     auto op = cast<PointwiseOp>(tensor.getDefiningOp());
     auto maps = llvm::map_to_vector(op.getIndexingMaps(), [&](AffineMap own) {
