@@ -14,8 +14,10 @@ add_ingot_library(IngotReference
   Reference/Estimates.cpp
   Reference/Evaluator.cpp
   Reference/Indexing.cpp
+  Reference/Movement.cpp
   Reference/Pooling.cpp
   Reference/Recurrence.cpp
+  Reference/Reduce.cpp
   Reference/Reductions.cpp
   Reference/Reorder.cpp
   Reference/ReorderData.cpp
@@ -36,6 +38,7 @@ add_ingot_library(IngotHarness
   Batch.cpp
   Conformance/Check.cpp
   Conformance/FixedCases.cpp
+  Conformance/GraphCases.cpp
   Conformance/RandomCases.cpp
   Conformance/ReorderCases.cpp
   Conformance/TrainingCases.cpp

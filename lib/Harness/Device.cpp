@@ -93,6 +93,7 @@ static Expected<ElementType> getType(const IngotTensorInfo &tensor) {
       {IngotI8, I8},
       {IngotU8, U8},
       {IngotI32, I32},
+      {IngotI64, I64},
       {IngotF8E4M3FN, F8E4M3FN},
       {IngotF8E5M2, F8E5M2},
       {IngotF8E4M3FNUZ, F8E4M3FNUZ},
@@ -100,7 +101,7 @@ static Expected<ElementType> getType(const IngotTensorInfo &tensor) {
   for (auto [packaged, type] : types)
     if (packaged == tensor.type)
       return type;
-  return badInput("the tools do not handle tensors of i64");
+  return badInput("the package has an element type that the tools do not know");
 }
 
 Expected<ElementType> Function::getInputType(size_t input) const {

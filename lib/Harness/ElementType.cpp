@@ -37,6 +37,7 @@ constexpr Format formats[] = {
     {"i8", Format::Signed, 8, 0, 1, INT8_MAX},
     {"ui8", Format::Unsigned, 8, 0, 1, UINT8_MAX},
     {"i32", Format::Signed, 32, 0, 1, INT32_MAX},
+    {"i64", Format::Signed, 64, 0, 1, 0x1.fffffffffffffp62},
     {"f8E4M3FN", Format::AllOnesIsNaN, 8, 3, 0x1p-6, 448},
     {"f8E5M2", Format::IEEE, 8, 2, 0x1p-14, 57344},
     {"f8E4M3FNUZ", Format::MinusZeroIsNaN, 8, 3, 0x1p-7, 240},

@@ -105,7 +105,8 @@ static Role getRole(OpOperand &use) {
           .Case([](BatchNormGradOp) {
             return Roles{Signal, Gradient, Factor, Mean, Positive};
           })
-          .Case<ActivationOp, ActivationGradOp, PoolOp, PoolGradOp>(
+          .Case<ActivationOp, ActivationGradOp, PoolOp, PoolArgmaxOp,
+                PoolGradOp, ReduceOp, SoftmaxOp>(
               [](Operation *) { return Roles{Signal, Gradient}; })
           .Case<PreluOp, PreluGradOp>(
               [](Operation *) { return Roles{Signal, Other, Gradient}; })

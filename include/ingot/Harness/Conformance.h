@@ -21,6 +21,9 @@ std::vector<Job> getBatchNormReluCases(int64_t batch);
 /// Fixed cases of gradients, training, narrow types and pooling.
 std::vector<Job> getTrainingCases();
 
+/// Fixed cases of the ops between a model's layers, and of blocks of layers.
+std::vector<Job> getGraphCases();
+
 /// Convolutions and batchnorms on tensors of more than 2^31 elements.
 std::vector<Job> getHugeCases();
 

@@ -18,6 +18,7 @@ enum class ElementType {
   I8,
   U8,
   I32,
+  I64,
   F8E4M3FN,
   F8E5M2,
   F8E4M3FNUZ,

@@ -47,6 +47,7 @@ static Expected<std::vector<Job>> selectCases(const FlagValues &flags,
     job.replays = isTimed ? timedReplays : 0;
   llvm::append_range(cases, getHardCases());
   llvm::append_range(cases, getTrainingCases());
+  llvm::append_range(cases, getGraphCases());
   llvm::append_range(cases, getRandomCases(seed, flags.getInteger("count")));
   llvm::append_range(cases, getQuantizedCases());
   for (int64_t index = 0; index < flags.getInteger("count") / 4; ++index)

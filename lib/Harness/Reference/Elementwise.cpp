@@ -11,9 +11,11 @@ using llvm::Expected;
 namespace ingot::harness {
 
 bool isElementwise(Operation *op) {
+  if (auto pointwise = dyn_cast<PointwiseOp>(op))
+    return !pointwise.getMaps();
   return isa<ActivationOp, ActivationGradOp, AddOp, BatchNormOp,
-             BatchNormApplyOp, BiasOp, CastOp, MultiplyOp, PointwiseOp,
-             PreluOp>(op);
+             BatchNormApplyOp, BiasOp, CastOp, DequantizeOp, MultiplyOp,
+             PreluOp, QuantizeOp>(op);
 }
 
 /// Returns, for each dimension of operand `index` of an elementwise op, the
@@ -23,15 +25,8 @@ static SmallVector<std::optional<unsigned>> getFollowedDims(Operation *op,
   auto type = cast<ShapedType>(op->getOperand(index).getType());
   int64_t rank = cast<ShapedType>(op->getResult(0).getType()).getRank();
   SmallVector<std::optional<unsigned>> dims(type.getRank());
-  if (auto pointwise = dyn_cast<PointwiseOp>(op);
-      pointwise && pointwise.getMaps()) {
-    AffineMap map =
-        cast<AffineMapAttr>((*pointwise.getMaps())[index]).getValue();
-    for (auto [dim, expr] : llvm::zip(dims, map.getResults()))
-      if (auto followed = dyn_cast<AffineDimExpr>(expr))
-        dim = followed.getPosition();
-  } else if (auto layout = op->getAttrOfType<StringAttr>("layout");
-             layout && type.getRank() == 1) {
+  if (auto layout = op->getAttrOfType<StringAttr>("layout");
+      layout && type.getRank() == 1) {
     dims[0] = layout.getValue().find('C');
   } else {
     for (auto [position, extent] : llvm::enumerate(type.getShape()))
@@ -62,24 +57,27 @@ static Expected<Shape> getSteps(Operation *op, unsigned index,
 /// Computes `real` in f32, or `integer` in i32 if no operand is a float.
 static ElementFunction getArithmetic(Operation *op, ElementFunction real,
                                      ElementFunction integer) {
-  auto isInteger = [](Type type) {
+  auto hasIntegers = [](Type type) {
     return getElementTypeOrSelf(type).isInteger();
   };
-  if (llvm::all_of(op->getOperandTypes(), isInteger))
+  if (llvm::all_of(op->getOperandTypes(), hasIntegers))
     return integer;
   auto isWide = [](Type type) {
-    return getElementType(type) == ElementType::I32;
+    return isInteger(getElementType(type)) &&
+           getByteWidth(getElementType(type)) >= 4;
   };
   if (llvm::none_of(op->getOperandTypes(), isWide) &&
       llvm::none_of(op->getResultTypes(), isWide))
     return real;
   return [real, count = op->getNumOperands(),
-          limit = isWide(op->getResult(0).getType()) ? 2147483520 : INFINITY](
-             const Bounded *x) {
+          saturates = isWide(op->getResult(0).getType())](const Bounded *x) {
     Bounded operands[2];
     for (unsigned i = 0; i < count; ++i)
       operands[i] = x[i].round(ElementType::F32);
-    return minimum(real(operands), Bounded::exact(limit));
+    Bounded result = real(operands);
+    return saturates ? maximum(minimum(result, Bounded::exact(2147483520)),
+                               Bounded::exact(INT32_MIN))
+                     : result;
   };
 }
 
@@ -107,6 +105,25 @@ static ElementFunction getFunction(Operation *op) {
           return x[0].round(type);
         };
         return getArithmetic(op, round, round);
+      })
+      .Case([](QuantizeOp op) {
+        return [type = getElementType(op.getType()),
+                hasZero = bool(op.getZeroPoint())](const Bounded *x) {
+          Bounded steps = (x[0] / x[1]).round(ElementType::F32);
+          if (isInteger(type))
+            steps = applyMonotonic(std::nearbyint, steps);
+          if (hasZero)
+            steps = steps + x[2].round(ElementType::F32);
+          return minimum(maximum(steps, Bounded::exact(getLowest(type))),
+                         Bounded::exact(getHighest(type)));
+        };
+      })
+      .Case([](DequantizeOp op) {
+        return [hasZero = bool(op.getZeroPoint())](const Bounded *x) {
+          Bounded steps = x[0].round(ElementType::F32);
+          return (hasZero ? steps - x[2].round(ElementType::F32) : steps) *
+                 x[1];
+        };
       })
       .Case([](PreluOp) {
         return [](const Bounded *x) {

@@ -93,9 +93,12 @@ Expected<Tensors> Evaluator::evaluate(Operation *op, const Tensors &operands) {
       .Case<BatchNormTrainingOp, BatchNormGradOp, BiasGradOp, PreluGradOp,
             PoolOp, PoolGradOp>(
           [&](auto op) { return harness::evaluate(op, operands); })
-      .Case([&](RecurrenceOp op) {
-        return harness::evaluate(op, operands, sizes);
-      })
+      .Case<ConcatOp, GatherOp, PadOp, PoolArgmaxOp, ReduceOp, SliceOp,
+            SoftmaxOp, TransposeOp>(
+          [&](auto op) { return harness::evaluate(op, operands); })
+      .Case<BroadcastOp, IotaOp, PointwiseOp, RecurrenceOp, ReshapeOp,
+            ResizeOp>(
+          [&](auto op) { return harness::evaluate(op, operands, sizes); })
       .Case([&](ReorderOp op) { return evaluateReorder(op, operands); })
       .Case([&](ConstantOp op) -> Expected<Tensors> {
         if (llvm::Error error =

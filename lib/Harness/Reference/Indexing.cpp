@@ -14,12 +14,36 @@ Shape getDeclaredShape(Value value) {
   return Shape(cast<ShapedType>(value.getType()).getShape());
 }
 
-Shape substituteSizes(AffineMap map, ArrayRef<int64_t> sizes) {
-  auto symbols = llvm::map_to_vector(sizes, [&](int64_t size) {
-    return getAffineConstantExpr(size, map.getContext());
-  });
-  return Shape(ArrayRef(
-      map.replaceDimsAndSymbols({}, symbols, 0, 0).getConstantResults()));
+static int64_t applyExpr(AffineExpr expr, ArrayRef<int64_t> coordinates,
+                         ArrayRef<int64_t> sizes) {
+  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
+    return constant.getValue();
+  if (auto dim = dyn_cast<AffineDimExpr>(expr))
+    return coordinates[dim.getPosition()];
+  if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
+    return sizes[symbol.getPosition()];
+  auto binary = cast<AffineBinaryOpExpr>(expr);
+  int64_t lhs = applyExpr(binary.getLHS(), coordinates, sizes);
+  int64_t rhs = applyExpr(binary.getRHS(), coordinates, sizes);
+  switch (expr.getKind()) {
+  case AffineExprKind::Add:
+    return lhs + rhs;
+  case AffineExprKind::Mul:
+    return lhs * rhs;
+  case AffineExprKind::Mod:
+    return llvm::mod(lhs, rhs);
+  case AffineExprKind::FloorDiv:
+    return llvm::divideFloorSigned(lhs, rhs);
+  default:
+    return llvm::divideCeilSigned(lhs, rhs);
+  }
+}
+
+Shape applyMap(AffineMap map, ArrayRef<int64_t> coordinates,
+               ArrayRef<int64_t> sizes) {
+  return Shape(llvm::map_range(map.getResults(), [&](AffineExpr expr) {
+    return applyExpr(expr, coordinates, sizes);
+  }));
 }
 
 Shape getEncodedShape(Value value, ArrayRef<int64_t> sizes) {
@@ -27,7 +51,7 @@ Shape getEncodedShape(Value value, ArrayRef<int64_t> sizes) {
       cast<RankedTensorType>(value.getType()).getEncoding());
   if (!encoding || encoding.getValue().getNumSymbols() > sizes.size())
     return getDeclaredShape(value);
-  return substituteSizes(encoding.getValue(), sizes);
+  return applyMap(encoding.getValue(), {}, sizes);
 }
 
 llvm::Error checkAgreement(Operation *op, ArrayRef<int64_t> some,

@@ -12,12 +12,12 @@ namespace ingot::harness {
 /// Returns the shape of a value's type, which may have run-time sizes.
 Shape getDeclaredShape(mlir::Value value);
 
-/// Returns the results of a map of symbols at some run-time sizes.
-Shape substituteSizes(mlir::AffineMap map, ArrayRef<int64_t> sizes);
-
-/// Returns the shape of a value at some run-time sizes, as far as its type
-/// tells.
+/// The same, with the run-time sizes filled in that the type's encoding tells.
 Shape getEncodedShape(mlir::Value value, ArrayRef<int64_t> sizes);
+
+/// Returns what `map` gives for `coordinates` and the run-time `sizes`.
+Shape applyMap(mlir::AffineMap map, ArrayRef<int64_t> coordinates,
+               ArrayRef<int64_t> sizes);
 
 /// Refuses operands of `op` whose run-time sizes should be equal, and are not.
 llvm::Error checkAgreement(mlir::Operation *op, ArrayRef<int64_t> some,

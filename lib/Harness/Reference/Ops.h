@@ -24,6 +24,30 @@ llvm::Expected<Tensors> evaluate(BiasGradOp op, const Tensors &operands);
 llvm::Expected<Tensors> evaluate(PreluGradOp op, const Tensors &operands);
 llvm::Expected<Tensors> evaluate(PoolOp op, const Tensors &operands);
 llvm::Expected<Tensors> evaluate(PoolGradOp op, const Tensors &operands);
+llvm::Expected<Tensors> evaluate(PoolArgmaxOp op, const Tensors &operands);
+llvm::Expected<Tensors> evaluate(ConcatOp op, const Tensors &operands);
+llvm::Expected<Tensors> evaluate(GatherOp op, const Tensors &operands);
+llvm::Expected<Tensors> evaluate(PadOp op, const Tensors &operands);
+llvm::Expected<Tensors> evaluate(SliceOp op, const Tensors &operands);
+llvm::Expected<Tensors> evaluate(TransposeOp op, const Tensors &operands);
+llvm::Expected<Tensors> evaluate(ReduceOp op, const Tensors &operands);
+llvm::Expected<Tensors> evaluate(SoftmaxOp op, const Tensors &operands);
+
+// The result types of these may state shapes in terms of the run-time sizes.
+llvm::Expected<Tensors> evaluate(BroadcastOp op, const Tensors &operands,
+                                 ArrayRef<int64_t> sizes);
+llvm::Expected<Tensors> evaluate(IotaOp op, const Tensors &operands,
+                                 ArrayRef<int64_t> sizes);
+llvm::Expected<Tensors> evaluate(ReshapeOp op, const Tensors &operands,
+                                 ArrayRef<int64_t> sizes);
+llvm::Expected<Tensors> evaluate(ResizeOp op, const Tensors &operands,
+                                 ArrayRef<int64_t> sizes);
+/// For an op that has `maps`.
+llvm::Expected<Tensors> evaluate(PointwiseOp op, const Tensors &operands,
+                                 ArrayRef<int64_t> sizes);
+
+/// Returns the position of the first maximum or NaN, or -1 without elements.
+Bounded findFirstMaximum(ArrayRef<Bounded> elements);
 
 /// `sizes` are the function's run-time sizes.
 llvm::Expected<Tensors> evaluate(RecurrenceOp op, const Tensors &operands,

@@ -135,6 +135,32 @@ Expected<Tensors> evaluate(PoolOp op, const Tensors &operands) {
   return Tensors{{windows->getOutputShape(), windows->getNumTaps(), pool}};
 }
 
+Expected<Tensors> evaluate(PoolArgmaxOp op, const Tensors &operands) {
+  const BoundedTensor &x = operands[0];
+  Expected<Windows> windows = Windows::create(op, x.getShape());
+  if (!windows)
+    return windows.takeError();
+  auto find = [x, windows = *windows,
+               view =
+                   LogicalView(x.getShape(), op.getLayout())](int64_t window) {
+    SmallVector<int64_t, 16> elements = windows.getElements(window);
+    Bounded tap = findFirstMaximum(
+        llvm::map_to_vector(elements, [&](int64_t index) { return x[index]; }));
+    auto locate = [&](double tap) {
+      int64_t position = 0;
+      for (size_t dim = 2; dim < view.extents.size(); ++dim)
+        position = position * view.extents[dim] + elements[size_t(tap)] /
+                                                      view.strides[dim] %
+                                                      view.extents[dim];
+      return double(position);
+    };
+    return elements.empty()
+               ? tap
+               : Bounded{locate(tap.value), locate(tap.low), locate(tap.high)};
+  };
+  return Tensors{{windows->getOutputShape(), windows->getNumTaps(), find}};
+}
+
 /// Whether `later` takes the place of `earlier` as a window's maximum.
 static Bounded displaces(Bounded later, Bounded earlier) {
   return maximum(isGreater(later, earlier),

@@ -208,7 +208,7 @@ Expected<Tensors> evaluate(RecurrenceOp op, const Tensors &operands,
   if (op.getExtents().getNumSymbols() > sizes.size())
     return badInput("the reference needs the run-time sizes of {0}",
                     op->getName());
-  Shape extents = substituteSizes(op.getExtents(), sizes);
+  Shape extents = applyMap(op.getExtents(), {}, sizes);
   Expected<Sequences> sequences = Sequences::read(
       op, extents[RecurrenceOp::Step], extents[RecurrenceOp::Sample],
       op.getLengths() ? &operands.back() : nullptr,

@@ -51,6 +51,21 @@ Bounded multiplyIntegers(Bounded x, Bounded y) {
                                     : wrapAround(x * y);
 }
 
+/// What an op gives where it is not defined.
+constexpr Bounded anyInteger = {0, INT32_MIN, INT32_MAX};
+
+template <typename Function>
+static Bounded divideIntegers(Function function, Bounded x, Bounded y) {
+  bool isDefined = y.value != 0 && (x.value != INT32_MIN || y.value != -1);
+  return isDefined ? applyToBits(function, x, y) : anyInteger;
+}
+
+template <typename Function>
+static Bounded shift(const Bounded *x, Function function) {
+  return x[1].value >= 0 && x[1].value < 32 ? applyToBits(function, x[0], x[1])
+                                            : anyInteger;
+}
+
 Bounded negate(Bounded condition) { return Bounded::exact(1) - condition; }
 
 static Bounded compare(arith::CmpFPredicate predicate, Bounded x, Bounded y) {
@@ -111,9 +126,7 @@ static Bounded compare(arith::CmpIPredicate predicate, Bounded x, Bounded y) {
 /// The op leaves the result undefined where i32 cannot hold it.
 static Bounded truncate(Bounded x) {
   Bounded whole = applyMonotonic(std::trunc, x);
-  return whole.low >= INT32_MIN && whole.high <= INT32_MAX
-             ? whole
-             : Bounded{0, INT32_MIN, INT32_MAX};
+  return whole.low >= INT32_MIN && whole.high <= INT32_MAX ? whole : anyInteger;
 }
 
 static Bounded maxNumber(Bounded x, Bounded y) {
@@ -148,6 +161,11 @@ ElementFunction getOpFunction(Operation *op) {
   SCALAR_OP(arith::AddIOp, addIntegers(x[0], x[1]));
   SCALAR_OP(arith::SubIOp, addIntegers(x[0], -x[1]));
   SCALAR_OP(arith::MulIOp, multiplyIntegers(x[0], x[1]));
+  SCALAR_OP(arith::DivSIOp, divideIntegers(std::divides<>(), x[0], x[1]));
+  SCALAR_OP(arith::RemSIOp, divideIntegers(std::modulus<>(), x[0], x[1]));
+  SCALAR_OP(arith::ShLIOp, shift(x, [](int64_t a, int n) { return a << n; }));
+  SCALAR_OP(arith::ShRSIOp, shift(x, [](int64_t a, int n) { return a >> n; }));
+  SCALAR_OP(arith::ShRUIOp, shift(x, [](uint32_t a, int n) { return a >> n; }));
   SCALAR_OP(arith::MaxSIOp, maximum(x[0], x[1]));
   SCALAR_OP(arith::MinSIOp, minimum(x[0], x[1]));
   SCALAR_OP(arith::SIToFPOp, x[0].round(ElementType::F32));

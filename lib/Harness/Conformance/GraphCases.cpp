@@ -1,0 +1,158 @@
+//===- GraphCases.cpp - Cases of the ops between a model's layers ---------===//
+
+#include "Cases.h"
+
+namespace ingot::harness {
+
+namespace {
+/// A function without its `func.func @name`, in which `$T` is an element type.
+struct Template {
+  StringRef name;
+  SmallVector<StringRef, 2> types;
+  StringRef text;
+  llvm::StringMap<int64_t> sizes = {};
+};
+} // namespace
+
+static std::vector<Template> getMovementTemplates() {
+  return {{"rearrange", {"f16", "i64"}, R"(
+(%x: tensor<2x12x10x$T>) -> (tensor<3x2x5x4x$T>, tensor<2x6x12x$T>) {
+  %0 = ingot.reshape %x : (tensor<2x12x10x$T>) -> tensor<4x3x2x10x$T>
+  %1 = ingot.transpose %0 order [1, 2, 3, 0] : (tensor<4x3x2x10x$T>) -> tensor<3x2x10x4x$T>
+  %2 = ingot.slice %1 dim 2 from -2 step -2 : (tensor<3x2x10x4x$T>) -> tensor<3x2x5x4x$T>
+  %3 = ingot.slice %x dim 2 from 7 to 8 : (tensor<2x12x10x$T>) -> tensor<2x12x1x$T>
+  %4 = ingot.reshape %3 : (tensor<2x12x1x$T>) -> tensor<2x1x12x$T>
+  %5 = ingot.broadcast %4 : (tensor<2x1x12x$T>) -> tensor<2x6x12x$T>
+  return %2, %5 : tensor<3x2x5x4x$T>, tensor<2x6x12x$T>
+})"},
+          {"rearrange-sizes",
+           {"f32"},
+           R"(
+(%x: tensor<?x?x8x$T> {ingot.dims = ["n", "t"]}) -> (tensor<?x8x$T>, tensor<?x8x$T>, tensor<?x?x8x$T>) {
+  %0 = ingot.slice %x dim 1 step -2 : (tensor<?x?x8x$T>) -> tensor<?x?x8x$T>
+  %1 = ingot.transpose %0 order [1, 0, 2] : (tensor<?x?x8x$T>) -> tensor<?x?x8x$T>
+  %2 = ingot.reshape %1 : (tensor<?x?x8x$T>) -> tensor<?x8x$T>
+  %3 = ingot.slice %x dim 1 from -1 : (tensor<?x?x8x$T>) -> tensor<?x1x8x$T>
+  %4 = ingot.reshape %3 : (tensor<?x1x8x$T>) -> tensor<?x8x$T>
+  %5 = ingot.slice %x dim 1 to -2 : (tensor<?x?x8x$T>) -> tensor<?x?x8x$T>
+  %6 = ingot.concat %5, %3, %0 dim 1
+      : (tensor<?x?x8x$T>, tensor<?x1x8x$T>, tensor<?x?x8x$T>) -> tensor<?x?x8x$T>
+  return %2, %4, %6 : tensor<?x8x$T>, tensor<?x8x$T>, tensor<?x?x8x$T>
+})",
+           {{"n", 3}, {"t", 7}}},
+          {"pad",
+           {"bf16", "ui8"},
+           R"(
+(%x: tensor<?x3x8x$T> {ingot.dims = ["n"]})
+    -> (tensor<?x12x8x$T>, tensor<?x3x9x$T>, tensor<?x12x8x$T>, tensor<?x3x9x$T>) {
+  %0 = ingot.pad reflect %x before [1, 5, 0] after [2, 4, 0] : (tensor<?x3x8x$T>) -> tensor<?x12x8x$T>
+  %1 = ingot.pad edge %x before [2, 0, -2] after [0, 0, 3] : (tensor<?x3x8x$T>) -> tensor<?x3x9x$T>
+  %2 = ingot.pad wrap %x before [1, 5, 0] after [2, 4, 0] : (tensor<?x3x8x$T>) -> tensor<?x12x8x$T>
+  %3 = ingot.pad constant %x before [0, 0, 2] after [1, 0, -1] value 3.0
+      : (tensor<?x3x8x$T>) -> tensor<?x3x9x$T>
+  return %0, %1, %2, %3 : tensor<?x12x8x$T>, tensor<?x3x9x$T>, tensor<?x12x8x$T>, tensor<?x3x9x$T>
+})",
+           {{"n", 4}}},
+          {"gather",
+           {"f16"},
+           R"(
+(%table: tensor<900x24x$T>, %other: tensor<3x?x$T> {ingot.dims = ["size"]},
+ %indices: tensor<?x5xi64> {ingot.dims = ["n"]}) -> (tensor<?x5x24x$T>, tensor<3x?x5x$T>) {
+  %0 = ingot.gather %table, %indices dim 0 : (tensor<900x24x$T>, tensor<?x5xi64>) -> tensor<?x5x24x$T>
+  %1 = ingot.activation abs %other : tensor<3x?x$T>
+  %2 = ingot.gather %1, %indices dim 1 : (tensor<3x?x$T>, tensor<?x5xi64>) -> tensor<3x?x5x$T>
+  return %0, %2 : tensor<?x5x24x$T>, tensor<3x?x5x$T>
+})",
+           {{"n", 13}, {"size", 777}}},
+          {"resize",
+           {"f32"},
+           R"(
+(%x: tensor<5x?x8x$T> {ingot.dims = ["w"]})
+    -> (tensor<10x?x8x$T>, tensor<7x9x8x$T>, tensor<3x?x8x$T>, tensor<12x?x8x$T>, tensor<15x?x8x$T>) {
+  %0 = ingot.resize linear %x grid half_pixel scales [2.0, 1.5, 1.0] : (tensor<5x?x8x$T>) -> tensor<10x?x8x$T>
+  %1 = ingot.resize cubic %x grid align_corners : (tensor<5x?x8x$T>) -> tensor<7x9x8x$T>
+  %2 = ingot.resize nearest_down %x grid half_pixel scales [0.6, 0.5, 1.0] : (tensor<5x?x8x$T>) -> tensor<3x?x8x$T>
+  %3 = ingot.resize ceil %x grid asymmetric : (tensor<5x?x8x$T>) -> tensor<12x?x8x$T>
+  %4 = ingot.resize floor %x grid asymmetric scales [3.0, 2.0, 1.0] : (tensor<5x?x8x$T>) -> tensor<15x?x8x$T>
+  return %0, %1, %2, %3, %4
+      : tensor<10x?x8x$T>, tensor<7x9x8x$T>, tensor<3x?x8x$T>, tensor<12x?x8x$T>, tensor<15x?x8x$T>
+})",
+           {{"w", 6}}}};
+}
+
+static std::vector<Template> getMathsTemplates() {
+  return {{"reduce",
+           {"f16", "i8"},
+           R"(
+(%x: tensor<6x?x40x$T> {ingot.dims = ["n"]})
+    -> (tensor<?xi32>, tensor<6x1x1xf32>, tensor<?x40x$T>, tensor<6x40xi64>, tensor<6x?x1xi32>) {
+  %0 = ingot.reduce sum %x dims [0, 2] : (tensor<6x?x40x$T>) -> tensor<?xi32>
+  %1 = ingot.reduce mean %x dims [1, 2] : (tensor<6x?x40x$T>) -> tensor<6x1x1xf32>
+  %2 = ingot.reduce min %x dims [0] : (tensor<6x?x40x$T>) -> tensor<?x40x$T>
+  %3 = ingot.reduce argmax %x dims [1] : (tensor<6x?x40x$T>) -> tensor<6x40xi64>
+  %4 = ingot.reduce argmin %x dims [2] : (tensor<6x?x40x$T>) -> tensor<6x?x1xi32>
+  return %0, %1, %2, %3, %4
+      : tensor<?xi32>, tensor<6x1x1xf32>, tensor<?x40x$T>, tensor<6x40xi64>, tensor<6x?x1xi32>
+})",
+           {{"n", 11}}},
+          {"softmax",
+           {"f32"},
+           R"(
+(%x: tensor<?x9x100x$T> {ingot.dims = ["n"]}) -> (tensor<?x9x100x$T>, tensor<?x9x100x$T>) {
+  %0 = ingot.softmax %x dim 2 : tensor<?x9x100x$T>
+  %1 = ingot.softmax log %x dim 1 : tensor<?x9x100x$T>
+  return %0, %1 : tensor<?x9x100x$T>, tensor<?x9x100x$T>
+})",
+           {{"n", 3}}},
+          {"pool-argmax", {"f16"}, R"(
+(%x: tensor<2x7x6x3x$T>) -> tensor<2x5x3x3xi64> {
+  %0 = ingot.pool_argmax %x layout NHWC window [2, 3] strides [2, 2] padding [2, 1, 1, 0]
+      : (tensor<2x7x6x3x$T>) -> tensor<2x5x3x3xi64>
+  return %0 : tensor<2x5x3x3xi64>
+})"},
+          {"quantize", {"ui8", "f8E4M3FN"}, R"(
+(%x: tensor<4x64xf32>) -> (tensor<4x64x$T>, tensor<4x64xf16>) {
+  %scale = ingot.constant dense<[[0.5], [0.001], [0.03], [0.125]]> : tensor<4x1xf32>
+  %zero = ingot.constant dense<3> : tensor<i32>
+  %0 = ingot.quantize %x, %scale zero_point %zero
+      : (tensor<4x64xf32>, tensor<4x1xf32>, tensor<i32>) -> tensor<4x64x$T>
+  %1 = ingot.dequantize %0, %scale zero_point %zero
+      : (tensor<4x64x$T>, tensor<4x1xf32>, tensor<i32>) -> tensor<4x64xf16>
+  return %0, %1 : tensor<4x64x$T>, tensor<4x64xf16>
+})"},
+          {"divide", {"i32"}, R"(
+(%x: tensor<300x$T>, %y: tensor<300x$T>) -> tensor<300x$T> {
+  %positions = ingot.iota : tensor<300xi32>
+  %0 = ingot.pointwise (%a = %x, %b = %y, %i = %positions)
+      : (tensor<300x$T>, tensor<300x$T>, tensor<300xi32>) -> tensor<300x$T> {
+    %one = arith.constant 1 : i32
+    %mask = arith.constant 15 : i32
+    %odd = arith.ori %b, %one : i32
+    %places = arith.andi %i, %mask : i32
+    %large = arith.shli %a, %places : i32
+    %quotient = arith.divsi %large, %odd : i32
+    %rest = arith.remsi %large, %odd : i32
+    %signed = arith.shrsi %quotient, %one : i32
+    %unsigned = arith.shrui %rest, %places : i32
+    %r = arith.xori %signed, %unsigned : i32
+    ingot.yield %r : i32
+  }
+  return %0 : tensor<300x$T>
+})"}};
+}
+
+std::vector<Job> getGraphCases() {
+  std::vector<Job> cases;
+  for (const Template &entry : llvm::concat<const Template>(
+           getMovementTemplates(), getMathsTemplates()))
+    for (StringRef type : entry.types)
+      cases.push_back(
+          {("graph-" + entry.name + "-" + type).str(),
+           "func.func @graph" +
+               llvm::join(llvm::split(entry.text.ltrim(), "$T"), type) + "\n",
+           entry.sizes,
+           {DataKind::Random, DataKind::Integer, DataKind::NonFinite}});
+  return cases;
+}
+
+} // namespace ingot::harness
