@@ -53,6 +53,8 @@ class Case:
     compilable: Operator | None = None
     #: How many leading arguments are activations, which rotate through copies.
     activations: int = 1
+    #: Without it, every call reads the same activations.
+    rotates: bool = True
     takes_schedule: bool = False
 
 

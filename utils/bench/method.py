@@ -101,7 +101,7 @@ class Workload:
         inputs = case.make_inputs()
         activations = inputs[: case.activations]
         size = sum(tensor.nbytes for tensor in activations)
-        copies = min(max(ROTATION_BYTES // size, 1), MAX_COPIES)
+        copies = min(max(ROTATION_BYTES // size, 1), MAX_COPIES) if case.rotates else 1
         self.copies = [[x.clone() for x in activations] for _ in range(copies)]
         self.parameters = inputs[case.activations :]
         self.expected = compute_reference(case, inputs)

@@ -12,6 +12,7 @@ add_ingot_library(IngotTransforms
   DecomposeReduce.cpp
   DecomposeReorder.cpp
   DecomposeResize.cpp
+  DecomposeRnn.cpp
   Decomposition.cpp
   FoldConstants.cpp
   FoldRelayouts.cpp
@@ -21,6 +22,9 @@ add_ingot_library(IngotTransforms
   PackWeights.cpp
   Partition.cpp
   Pipeline.cpp
+  RecurrenceBuilder.cpp
+  RnnCells.cpp
+  RnnLayers.cpp
   ShapeRules.cpp
   SymbolicShapes.cpp
 

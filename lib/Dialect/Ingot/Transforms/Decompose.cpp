@@ -77,6 +77,7 @@ struct DecomposePass : ingot::impl::DecomposePassBase<DecomposePass> {
                  ConvDataGradOp, ConvOp, ConvTransposeOp, ConvWeightGradOp,
                  MatmulOp, PoolGradOp, PoolOp, PreluGradOp, ReorderOp>(
         function);
+    decomposeAll<RnnDataGradOp, RnnOp, RnnWeightGradOp>(function);
     decomposeAll<BroadcastOp, ConcatOp, GatherOp, PadOp, PoolArgmaxOp, ReduceOp,
                  ReshapeOp, ResizeOp, SliceOp, SoftmaxOp, TransposeOp>(
         function);

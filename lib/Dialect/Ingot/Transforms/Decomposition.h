@@ -52,6 +52,14 @@ llvm::SmallVector<mlir::Value> decompose(mlir::ImplicitLocOpBuilder &b,
 llvm::SmallVector<mlir::Value> decompose(mlir::ImplicitLocOpBuilder &b,
                                          ReorderOp op);
 
+// These give null for a result that nothing uses, and leave concatenations.
+llvm::SmallVector<mlir::Value> decompose(mlir::ImplicitLocOpBuilder &b,
+                                         RnnOp op);
+llvm::SmallVector<mlir::Value> decompose(mlir::ImplicitLocOpBuilder &b,
+                                         RnnDataGradOp op);
+llvm::SmallVector<mlir::Value> decompose(mlir::ImplicitLocOpBuilder &b,
+                                         RnnWeightGradOp op);
+
 /// The loops of a contraction or a reduction, outermost first.
 class LoopNest {
 public:

@@ -80,6 +80,53 @@ struct RuleBuilder : ShapeRule {
       equate(op.getOffsets(), op.getExtent(RecurrenceOp::Step) + 1);
   }
 
+  /// Relates the tensors of an RNN op that have the rows of its first operand,
+  /// and those that have its samples.
+  template <typename Op>
+  void relateRnn(Op op, ArrayRef<ValueRange> sequences,
+                 ArrayRef<ValueRange> states) {
+    Shape rows = getShape(op->getOperand(0));
+    rows.pop_back();
+    AffineExpr samples = op.getOffsets() ? nullptr : rows[!op.getBatchMajor()];
+    if (op.getLengths())
+      equate(op.getLengths(), samples);
+    results.resize(op->getNumResults());
+    auto require = [&](Value tensor, const Shape &shape) {
+      if (tensor.getDefiningOp() == op)
+        results[cast<OpResult>(tensor).getResultNumber()] = shape;
+      else
+        equate(tensor, shape);
+    };
+    for (ValueRange tensors : sequences)
+      for (Value tensor : tensors) {
+        Shape shape = getKnownSizes(getStaticShape(tensor));
+        llvm::copy(rows, shape.begin());
+        require(tensor, shape);
+      }
+    for (ValueRange tensors : states)
+      for (Value tensor : llvm::make_filter_range(tensors, std::identity())) {
+        if (Shape known = getShape(tensor); !samples && !known.empty())
+          samples = known[1];
+        Shape shape = getKnownSizes(getStaticShape(tensor));
+        shape[1] = samples;
+        require(tensor, shape);
+      }
+  }
+
+  void add(RnnOp op) {
+    relateRnn(op, {op.getOutput(), op.getReserve()},
+              {ValueRange{op.getHx(), op.getCx()}, op.getFinalStates()});
+  }
+
+  void add(RnnDataGradOp op) {
+    relateRnn(op, {op.getReserve(), op.getInputGrad(), op.getGateGrads()},
+              {ValueRange{op.getDhy(), op.getDcy()}, op.getStateGrads()});
+  }
+
+  void add(RnnWeightGradOp op) {
+    relateRnn(op, {op.getReserve(), op.getGateGrads()}, {});
+  }
+
   void add(ConvOp op) {
     results = {getOutputShape(op.getGeometry(), op.getInput(), op.getFilter())};
   }
@@ -266,6 +313,8 @@ ShapeRule ingot::getShapeRule(Operation *op,
             ConvOp, ConvTransposeOp, ConvWeightGradOp, MatmulOp, PointwiseOp,
             PoolGradOp, PoolOp, PreluGradOp, RecurrenceOp, ReductionOp,
             ReorderOp>([&](auto op) { builder.add(op); })
+      .Case<RnnDataGradOp, RnnOp, RnnWeightGradOp>(
+          [&](auto op) { builder.add(op); })
       .Case<BroadcastOp, ConcatOp, GatherOp, PadOp, PoolArgmaxOp, ReduceOp,
             ReshapeOp, ResizeOp, SliceOp, SoftmaxOp, TransposeOp>(
           [&](auto op) { builder.add(op); });
