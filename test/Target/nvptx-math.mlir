@@ -5,7 +5,8 @@
 // RUN: ingot-opt %s --ingot-expand-nvptx-math -o %t.mlir
 // RUN: FileCheck %s < %t.mlir
 // RUN: mlir-opt %t.mlir --convert-to-llvm | mlir-translate --mlir-to-llvmir \
-// RUN:   | sed -e 's/@llvm\.nvvm\.\([a-z0-9]*\)[a-z0-9.]*/@model_\1/' -e '/^attributes/d' > %t.ll
+// RUN:   | sed -e 's/ex2.approx.ftz/ex2ftz/' \
+// RUN:     -e 's/@llvm\.nvvm\.\([a-z0-9]*\)[a-z0-9.]*/@model_\1/' -e '/^attributes/d' > %t.ll
 // RUN: clang++ -std=c++20 -O1 -Wno-override-module %t.ll %S/Inputs/nvptx-math.cpp -o %t
 // RUN: %t %if full %{ 257 %} %else %{ 40009 %}
 

@@ -257,6 +257,8 @@ void KernelLowering::lowerStore(Value tile, Value memory, ValueRange origin,
                                 bool isPublished) {
   Access access = indices.getAccess(memory, origin, getShape(tile));
   Bound isFirstReplica = {getReplica(getLayout(tile)), 1};
+  // Shared stores that have the same mask go under one branch.
+  std::map<SmallVector<Bound, 2>, SmallVector<std::pair<Value, Value>>> byMask;
   for (auto &[registers, address] : vectorize(getLayout(tile), access)) {
     if (isNeverInBounds(address))
       continue;
@@ -272,12 +274,15 @@ void KernelLowering::lowerStore(Value tile, Value memory, ValueRange origin,
       vendor->store(value, emitGlobalAddress(access, address));
       continue;
     }
-    Value pointer = emitSharedPointer(memory, address.offset);
-    emitIf(builder, emitter.emitMask(address.bounds), [&] {
-      vendor->annotateSharedAccess(LLVM::StoreOp::create(
-          builder, value, pointer, getSizeInBytes(value.getType())));
-    });
+    byMask[address.bounds].push_back(
+        {value, emitSharedPointer(memory, address.offset)});
   }
+  for (const auto &[bounds, stores] : byMask)
+    emitIf(builder, emitter.emitMask(bounds), [&] {
+      for (auto [value, pointer] : stores)
+        vendor->annotateSharedAccess(LLVM::StoreOp::create(
+            builder, value, pointer, getSizeInBytes(value.getType())));
+    });
 }
 
 /// Threads take the target's vectors in the order of their addresses, and work

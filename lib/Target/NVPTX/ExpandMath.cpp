@@ -48,6 +48,11 @@ static Real exp2(Real x) {
   return callIntrinsic("llvm.nvvm.ex2.approx.f32", x);
 }
 
+/// The same, with denormal results flushed to zero.
+static Real flushedExp2(Real x) {
+  return callIntrinsic("llvm.nvvm.ex2.approx.ftz.f32", x);
+}
+
 /// Within 2 ulp.
 static Real rsqrt(Real x) {
   return callIntrinsic("llvm.nvvm.rsqrt.approx.f", x);
@@ -83,6 +88,13 @@ static Real exp(Real x) {
   Value half = arith::ShRSIOp::create(b, whole, createInteger(b, 1));
   Real scaled = exp2(fraction) * powerOfTwo(half);
   return scaled * powerOfTwo(arith::SubIOp::create(b, whole, half));
+}
+
+/// Within 4 ulp, with denormal results flushed to zero.
+static Real quickExp(Real x) {
+  Real power = x * log2e;
+  Real lost = fma(x, lowPart(log2e), fma(x, log2e, -power));
+  return flushedExp2(power) * fma(lost, ln2, 1.0).unless(abs(x) > 128.0, 1.0);
 }
 
 static Real expm1(Real x) {
@@ -194,7 +206,7 @@ static Real tanh(Real x) {
   Real square = a * a;
   Real small = polynomial(square, {-0.0051404899, 0.0200943556, -0.0535599664,
                                    0.133291319, -0.333331913});
-  Real large = fma(reciprocal(exp2(a * (2 * log2e)) + 1.0), -2.0, 1.0);
+  Real large = fma(reciprocal(flushedExp2(a * (2 * log2e)) + 1.0), -2.0, 1.0);
   return copysign(large.unless(a < 0.7, fma(small * square, a, a)), x);
 }
 
@@ -219,7 +231,11 @@ static std::optional<Real> expand(Operation *op, ImplicitLocOpBuilder &b) {
   auto operand = [&](unsigned index) { return Real(b, op->getOperand(index)); };
   return llvm::TypeSwitch<Operation *, std::optional<Real>>(op)
       .Case([&](math::ErfOp) { return erf(operand(0)); })
-      .Case([&](math::ExpOp) { return exp(operand(0)); })
+      .Case([&](math::ExpOp op) {
+        bool isQuick =
+            bitEnumContainsAll(op.getFastmath(), arith::FastMathFlags::afn);
+        return isQuick ? quickExp(operand(0)) : exp(operand(0));
+      })
       .Case([&](math::Exp2Op) { return exp2(operand(0)); })
       .Case([&](math::ExpM1Op) { return expm1(operand(0)); })
       .Case([&](math::LogOp) { return log(operand(0)); })

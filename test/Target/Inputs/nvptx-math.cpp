@@ -42,6 +42,7 @@ extern "C" {
 float model_ex2(float x) {
   return x == 0 ? 1 : degrade(std::exp2(double(x)), 2);
 }
+float model_ex2ftz(float x) { return flush(model_ex2(x)); }
 float model_rsqrt(float x) { return degrade(1 / std::sqrt(double(x)), 2); }
 float model_rcp(float x) { return flush(degrade(1.0 / flush(x), 1)); }
 

@@ -16,9 +16,12 @@ static Value buildExpOfNegative(ImplicitLocOpBuilder &b, Value x) {
 }
 
 /// An exponential that overflows gives the right limit, 0.
+/// Its bound leaves room for the chips' quick exponential and reciprocal.
 static Value buildLogistic(ImplicitLocOpBuilder &b, Value x) {
-  Value divisor = buildShift(b, buildExpOfNegative(b, x), 1);
-  return buildQuotient(b, buildConstant(b, 1), divisor);
+  constexpr auto quick = arith::FastMathFlags::afn;
+  Value power = math::ExpOp::create(b, arith::NegFOp::create(b, x), quick);
+  Value divisor = buildShift(b, power, 1);
+  return arith::DivFOp::create(b, buildConstant(b, 1), divisor, quick);
 }
 
 /// Builds the logistic function's derivative as `e / (1 + e)^2` for
