@@ -46,6 +46,7 @@ build() {
     liblld-22-dev libmlir-22-dev llvm-22-dev llvm-22-tools mlir-22-tools \
     libclang-rt-22-dev libzstd-dev zlib1g-dev \
     flatbuffers-compiler flatbuffers-compiler-dev libflatbuffers-dev \
+    libonnx-dev libprotobuf-dev protobuf-compiler \
     libxxhash-dev libamdhip64-dev rocm-device-libs \
     libdnnl-dev libgmock-dev libgtest-dev
   [[ -f build/build.ninja ]] || cmake --preset default --log-level=WARNING

@@ -17,6 +17,7 @@ add_ingot_library(IngotCompiler
   IngotBackend
   IngotConversion
   IngotDialect
+  IngotImport
   IngotPackage
   IngotTileDialect
   IngotTransforms

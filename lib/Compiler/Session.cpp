@@ -25,9 +25,14 @@ Session::Session(raw_ostream &diagnostics)
   // The source line says more to a user than the operation's generic form.
   context.printOpOnDiagnostic(false);
   context.getDiagEngine().registerHandler([&diagnostics](Diagnostic &error) {
-    if (!isa<UnknownLoc>(error.getLocation()))
+    // The ops of an imported model have a node's name, and no source line.
+    Location loc = error.getLocation();
+    if (loc->findInstanceOf<FileLineColLoc>())
       return failure();
-    llvm::WithColor::error(diagnostics) << error << "\n";
+    llvm::WithColor::error(diagnostics);
+    if (auto node = loc->findInstanceOf<NameLoc>())
+      diagnostics << "at " << node.getName() << ": ";
+    diagnostics << error << "\n";
     return success();
   });
 }
@@ -71,14 +76,36 @@ static std::optional<Flaw> findFlaw(StringRef source) {
   return std::nullopt;
 }
 
-OwningOpRef<ModuleOp> Session::parseFile(StringRef path) {
+static std::unique_ptr<llvm::MemoryBuffer> readFile(StringRef path,
+                                                    MLIRContext *context) {
   auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
-  if (!file) {
+  if (file)
+    return std::move(*file);
+  emitError(UnknownLoc::get(context))
+      << "cannot read '" << path << "': " << file.getError().message();
+  return nullptr;
+}
+
+std::unique_ptr<OnnxModel> Session::parseOnnxFile(StringRef path) {
+  std::unique_ptr<llvm::MemoryBuffer> file = readFile(path, &context);
+  return file ? OnnxModel::parse(*file, &context) : nullptr;
+}
+
+OwningOpRef<ModuleOp> Session::parseFile(StringRef path,
+                                         const ImportOptions &options) {
+  if (isOnnxFile(path)) {
+    std::unique_ptr<OnnxModel> model = parseOnnxFile(path);
+    return model ? model->import(options) : nullptr;
+  }
+  if (!options.empty()) {
     emitError(UnknownLoc::get(&context))
-        << "cannot read '" << path << "': " << file.getError().message();
+        << "the options for precision, sizes, shapes and constants are for "
+        << "ONNX models, and '" << path << "' does not end in .onnx";
     return nullptr;
   }
-  return parseString((*file)->getBuffer(), (*file)->getBufferIdentifier());
+  std::unique_ptr<llvm::MemoryBuffer> file = readFile(path, &context);
+  return file ? parseString(file->getBuffer(), file->getBufferIdentifier())
+              : nullptr;
 }
 
 OwningOpRef<ModuleOp> Session::parseString(StringRef source, StringRef name,

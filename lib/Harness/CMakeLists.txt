@@ -6,6 +6,7 @@ add_ingot_library(IngotReference
   Errors.cpp
   HostTensor.cpp
   Npy.cpp
+  Onnx.cpp
   Reference/Activations.cpp
   Reference/Bounded.cpp
   Reference/Contraction.cpp

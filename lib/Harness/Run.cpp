@@ -5,6 +5,7 @@
 #include "ingot/Compiler/Compiler.h"
 #include "ingot/Compiler/OutputFile.h"
 #include "ingot/Harness/Npy.h"
+#include "ingot/Harness/Onnx.h"
 #include "ingot/Harness/Profile.h"
 #include "ingot/Harness/Reference.h"
 #include "ingot/Harness/Verdict.h"
@@ -23,7 +24,7 @@ constexpr int64_t timedReplays = 50;
 namespace {
 class Run {
 public:
-  explicit Run(const RunOptions &options) : options(options) {}
+  explicit Run(RunOptions options) : options(std::move(options)) {}
 
   Error load();
   Error execute();
@@ -39,7 +40,7 @@ private:
   Expected<std::string> getPackage(StringRef chip);
   Error readExpected();
 
-  const RunOptions &options;
+  RunOptions options;
   Session session;
   /// The program, and after its compilation the reference.
   mlir::OwningOpRef<mlir::ModuleOp> module;
@@ -53,7 +54,14 @@ private:
 } // namespace
 
 Error Run::parse(StringRef path) {
-  module = session.parseFile(path);
+  // A model is compiled for just the sizes and shapes of this run.
+  if (Session::isOnnxFile(path) && path == options.program && !module) {
+    for (const auto &[name, size] : std::exchange(options.sizes, {}))
+      options.import.sizes[name] = {size, size};
+    return importForInputs(session, path, options.import, options.inputs)
+        .moveInto(module);
+  }
+  module = session.parseFile(path, options.import);
   return module ? Error::success() : llvm::make_error<DiagnosedError>();
 }
 
@@ -76,7 +84,7 @@ Error Run::readExpected() {
     return badInput("too many --output or --expect files: '{0}' returns {1}",
                     runner->getInfo().name, specs.size());
   for (auto [path, spec] : llvm::zip(options.expected, specs)) {
-    Expected<HostTensor> tensor = readNpy(path, spec.type);
+    Expected<HostTensor> tensor = readTensor(path, spec.type);
     if (!tensor)
       return tensor.takeError();
     if (tensor->getSpec() != spec)
@@ -91,6 +99,9 @@ Error Run::load() {
   if (options.verify && isPackage() && options.reference.empty())
     return badInput("a package does not hold its source; to verify it, pass "
                     "the .mlir file with --reference");
+  if (isPackage() && options.reference.empty() && !options.import.empty())
+    return badInput("a package is already compiled; --precision, --shape and "
+                    "--constant are for ONNX models");
   for (const std::string &path : options.outputs)
     if (llvm::sys::fs::equivalent(path, options.program) ||
         llvm::sys::fs::equivalent(path, options.reference))
@@ -123,7 +134,7 @@ Error Run::load() {
     Expected<ElementType> type = function->getInputType(index);
     if (!type)
       return type.takeError();
-    Expected<HostTensor> input = readNpy(path, *type);
+    Expected<HostTensor> input = readTensor(path, *type);
     if (!input)
       return input.takeError();
     inputs.push_back(std::move(*input));

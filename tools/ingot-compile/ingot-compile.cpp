@@ -3,6 +3,7 @@
 #include "ingot/Compiler/Compiler.h"
 #include "ingot/Compiler/OutputFile.h"
 #include "ingot/Compiler/Passes.h"
+#include "ingot/Import/Flags.h"
 #include "ingot/Target/Chip.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -21,7 +22,8 @@ namespace {
 struct Options {
   cl::OptionCategory category{"ingot-compile options"};
   cl::opt<std::string> input{cl::Positional, cl::Required,
-                             cl::desc("<input.mlir>"), cl::cat(category)};
+                             cl::desc("<.mlir or .onnx file>"),
+                             cl::cat(category)};
   cl::list<std::string> targets{
       "target", cl::CommaSeparated, cl::value_desc("chip,..."),
       cl::desc("The chips to compile for; --version lists them"),
@@ -35,6 +37,11 @@ struct Options {
   cl::opt<bool> noCache{"no-cache",
                         cl::desc("Neither read nor write the kernel cache"),
                         cl::cat(category)};
+  cl::list<std::string> sizes{
+      "size", cl::value_desc("name=value|least..greatest"),
+      cl::desc("ONNX: fix or bound a size that the model leaves open"),
+      cl::cat(category)};
+  ImportFlags importFlags{category};
 
   bool wantsPackage() const { return stage.getNumOccurrences() == 0; }
 };
@@ -88,8 +95,14 @@ int main(int argc, char **argv) {
   if (std::string mistake = findMistake(options); !mistake.empty())
     return fail(mistake);
 
+  Expected<ImportOptions> importOptions =
+      options.importFlags.getOptions(options.sizes);
+  if (!importOptions)
+    return fail(toString(importOptions.takeError()));
+
   Session session;
-  mlir::OwningOpRef<mlir::ModuleOp> module = session.parseFile(options.input);
+  mlir::OwningOpRef<mlir::ModuleOp> module =
+      session.parseFile(options.input, *importOptions);
   if (!module)
     return badInput;
   FailureOr<std::string> bytes =

@@ -1,6 +1,8 @@
 //===- ingot-run.cpp - Runs, verifies and times a program -----------------===//
 
+#include "ingot/Harness/Onnx.h"
 #include "ingot/Harness/Run.h"
+#include "ingot/Import/Flags.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 
@@ -14,7 +16,7 @@ struct CommandLine {
   cl::OptionCategory category{"ingot-run options"};
 
   cl::opt<std::string> program{cl::Positional, cl::Required,
-                               cl::desc("<.mlir or .ingot file>"),
+                               cl::desc("<.mlir, .onnx or .ingot file>"),
                                cl::cat(category)};
   cl::opt<std::string> device{
       "device", cl::value_desc("hip:N|cuda:N|sim:CHIP"),
@@ -54,12 +56,18 @@ struct CommandLine {
   cl::opt<bool> profile{"profile", cl::desc("Show the simulator's counters"),
                         cl::cat(category)};
   cl::opt<bool> json{"json", cl::desc("Report as JSON"), cl::cat(category)};
+  cl::opt<bool> cases{"onnx-cases",
+                      cl::desc("Run ONNX's backend tests in the given folder"),
+                      cl::cat(category)};
+  ingot::ImportFlags importFlags{category};
 
   llvm::Expected<ExitStatus> run();
 };
 } // namespace
 
 llvm::Expected<ExitStatus> CommandLine::run() {
+  if (cases)
+    return runOnnxCases(program, device);
   RunOptions options = {.program = program,
                         .reference = reference,
                         .function = function,
@@ -77,6 +85,8 @@ llvm::Expected<ExitStatus> CommandLine::run() {
     if (value.getAsInteger(10, options.sizes[name]))
       return badInput("--size takes name=integer, but got '{0}'", size);
   }
+  if (llvm::Error error = importFlags.getOptions({}).moveInto(options.import))
+    return error;
   if (tolerance < 0 || !std::isfinite(tolerance.getValue()))
     return badInput("--tolerance must be finite and not negative");
   if (tolerance.getNumOccurrences())

@@ -3,6 +3,7 @@
 #ifndef INGOT_COMPILER_COMPILER_H
 #define INGOT_COMPILER_COMPILER_H
 
+#include "ingot/Import/Onnx.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -21,8 +22,16 @@ public:
   mlir::MLIRContext *getContext() { return &context; }
 
   /// Parses and verifies the file at `path` ("-" is standard input). Returns
-  /// null after a diagnostic.
-  mlir::OwningOpRef<mlir::ModuleOp> parseFile(llvm::StringRef path);
+  /// null after a diagnostic. An ONNX model is imported with `options`, which
+  /// must be empty for any other file.
+  mlir::OwningOpRef<mlir::ModuleOp>
+  parseFile(llvm::StringRef path, const ImportOptions &options = {});
+
+  static bool isOnnxFile(llvm::StringRef path) {
+    return path.ends_with_insensitive(".onnx");
+  }
+  /// Reads a model without importing it yet. Returns null after a diagnostic.
+  std::unique_ptr<OnnxModel> parseOnnxFile(llvm::StringRef path);
 
   /// The same for text, which diagnostics call `name`.
   mlir::OwningOpRef<mlir::ModuleOp>

@@ -4,6 +4,7 @@
 #define INGOT_HARNESS_RUN_H
 
 #include "ingot/Harness/Errors.h"
+#include "ingot/Import/Onnx.h"
 #include "llvm/ADT/StringMap.h"
 
 #include <optional>
@@ -16,7 +17,8 @@ namespace ingot::harness {
 struct RunOptions {
   std::string program, reference, function, device;
   llvm::StringMap<int64_t> sizes;
-  /// Paths of .npy files, in the function's order.
+  ImportOptions import;
+  /// Paths of .npy or .pb files, in the function's order.
   std::vector<std::string> inputs, outputs, expected;
   std::optional<double> tolerance;
   uint64_t seed = 0;
