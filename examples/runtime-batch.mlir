@@ -1,4 +1,4 @@
-// One compiled kernel serves every batch from 1 to 256.
+// One package serves every batch from 1 to 256.
 //
 //   ingot-run examples/runtime-batch.mlir --size batch=7 --verify
 

@@ -2,15 +2,20 @@ ingot_tablegen(Compiler/Passes.td Compiler/Passes.h.inc
   -gen-pass-decls -name Compiler)
 
 add_ingot_library(IngotCompiler
+  BuildReport.cpp
+  Cache.cpp
   Compiler.cpp
   DeduplicateKernels.cpp
   DescribePlan.cpp
-  KernelCache.cpp
   LaunchPlan.cpp
   OutputFile.cpp
   Pipeline.cpp
+  Progress.cpp
   Registration.cpp
+  Report.cpp
   Session.cpp
+  SpecializeSizes.cpp
+  TunedSchedules.cpp
   Workspace.cpp
 
   LINK
@@ -22,5 +27,5 @@ add_ingot_library(IngotCompiler
   IngotTileDialect
   IngotTransforms
 )
-# The kernel cache tells builds apart by this.
+# The cache tells builds apart by this.
 target_link_options(IngotCompiler INTERFACE LINKER:--build-id)

@@ -1,9 +1,12 @@
 //===- Compiler.cpp - Drives the passes and assembles packages ------------===//
 
 #include "ingot/Compiler/Compiler.h"
-#include "KernelCache.h"
+#include "BuildReport.h"
+#include "Cache.h"
 #include "LaunchPlan.h"
 #include "ingot/Compiler/Passes.h"
+#include "ingot/Compiler/TunedSchedules.h"
+#include "ingot/Dialect/Ingot/IR/Safetensors.h"
 #include "ingot/Target/Kernel.h"
 
 #include "mlir/IR/Verifier.h"
@@ -58,33 +61,73 @@ static StringRef getCode(gpu::GPUModuleOp module) {
   return module->getAttrOfType<StringAttr>(codeAttrName).getValue();
 }
 
-/// Reads the one kernel of a serialised module.
-static CompiledKernel readKernel(gpu::GPUModuleOp module) {
-  FunctionOpInterface kernel = getKernels(module).front();
-  std::optional<KernelInfo> info = getKernelInfo(kernel);
-  CompiledKernel compiled;
-  compiled.kernel.name = kernel.getName().str();
-  compiled.kernel.block.assign(info->block.begin(), info->block.end());
-  compiled.kernel.dynamicSharedBytes = info->dynamicSharedBytes;
-  compiled.kernel.clusterSize = info->clusterSize;
-  compiled.kernel.overlapsPrevious = info->overlapsPrevious;
-  compiled.module.code = llvm::arrayRefFromStringRef(getCode(module)).vec();
-  return compiled;
+/// Returns the one kernel of a serialised module, as the bytes of a package.
+static std::string packageKernel(gpu::GPUModuleOp module, const Chip &chip) {
+  FunctionOpInterface source = getKernels(module).front();
+  std::optional<KernelInfo> info = getKernelInfo(source);
+  package::Package contents;
+  package::TargetT &target = contents.manifest.targets.emplace_back();
+  target.chip = chip.name.str();
+  target.modules.emplace_back().code =
+      llvm::arrayRefFromStringRef(getCode(module)).vec();
+  package::KernelT &kernel = target.kernels.emplace_back();
+  kernel.name = source.getName().str();
+  kernel.block.assign(info->block.begin(), info->block.end());
+  kernel.dynamicSharedBytes = info->dynamicSharedBytes;
+  kernel.clusterSize = info->clusterSize;
+  kernel.overlapsPrevious = info->overlapsPrevious;
+  for (NamedAttribute count :
+       source->getAttrOfType<DictionaryAttr>(resourcesAttrName))
+    kernel.resources.push_back({{},
+                                count.getName().str(),
+                                cast<IntegerAttr>(count.getValue()).getInt()});
+  std::vector<uint8_t> file;
+  (void)package::writePackage(std::move(contents), file);
+  return llvm::toStringRef(file).str();
+}
+
+namespace {
+/// One call of `compile`, from the fused program on.
+class Compilation {
+public:
+  Compilation(const CompileOptions &options, Cache &cache)
+      : options(options), cache(cache) {}
+
+  /// Adds the target `chip` of the program `fused`, which came from `source`.
+  LogicalResult addTarget(ModuleOp source, ModuleOp fused, const Chip &chip);
+
+  package::ManifestT manifest;
+  ConstantPool constants;
+
+private:
+  LogicalResult addKernels(ArrayRef<FunctionOpInterface> kernels,
+                           const Chip &chip, package::TargetT &target);
+
+  const CompileOptions &options;
+  Cache &cache;
+};
+} // namespace
+
+static void announce(const CompileOptions &options, const Twine &step,
+                     size_t done = 0, size_t total = 0) {
+  if (options.onProgress)
+    options.onProgress(step.str(), done, total);
 }
 
 /// Takes `kernels` out of their tile-stage module and compiles them. Each gets
 /// a module of its own, so the pass manager works on them in parallel.
-static FailureOr<std::vector<CompiledKernel>>
-compileKernels(ArrayRef<FunctionOpInterface> kernels, const Chip &chip,
-               const KernelCache &cache, Location loc) {
-  std::vector<CompiledKernel> compiled(kernels.size());
+LogicalResult Compilation::addKernels(ArrayRef<FunctionOpInterface> kernels,
+                                      const Chip &chip,
+                                      package::TargetT &target) {
+  Location loc = kernels.front()->getLoc();
+  std::vector<std::string> packaged(kernels.size());
   OwningOpRef<ModuleOp> work = ModuleOp::create(loc);
   SmallVector<std::pair<size_t, std::string>> misses;
   for (auto [index, kernel] : llvm::enumerate(kernels)) {
     OwningOpRef<gpu::GPUModuleOp> module = isolate(kernel);
     std::string key = cache.getKey(*module, chip.name);
-    if (std::optional<CompiledKernel> hit = cache.lookup(key)) {
-      compiled[index] = std::move(*hit);
+    if (std::optional<std::string> hit = cache.lookup(key)) {
+      packaged[index] = std::move(*hit);
       continue;
     }
     misses.emplace_back(index, key);
@@ -98,37 +141,52 @@ compileKernels(ArrayRef<FunctionOpInterface> kernels, const Chip &chip,
   for (auto [miss, module] :
        llvm::zip(misses, work->getOps<gpu::GPUModuleOp>())) {
     auto &[index, key] = miss;
-    compiled[index] = readKernel(module);
-    cache.insert(key, compiled[index]);
+    packaged[index] = packageKernel(module, chip);
+    cache.insert(key, packaged[index]);
   }
-  return compiled;
+
+  for (StringRef bytes : packaged) {
+    package::Package contents;
+    if (package::readPackage(llvm::arrayRefFromStringRef(bytes), contents)
+            .failed())
+      return emitError(loc, "cannot package a kernel");
+    package::TargetT &own = contents.manifest.targets.front();
+    own.kernels.front().moduleIndex = target.modules.size();
+    target.kernels.push_back(std::move(own.kernels.front()));
+    target.modules.push_back(std::move(own.modules.front()));
+  }
+  return success();
 }
 
-/// Adds the target `chip` of the program `fused` to `manifest`.
-static LogicalResult addTarget(ModuleOp fused, const Chip &chip,
-                               const KernelCache &cache,
-                               package::ManifestT &manifest,
-                               ConstantPool &constants) {
+LogicalResult Compilation::addTarget(ModuleOp source, ModuleOp fused,
+                                     const Chip &chip) {
+  announce(options, "Scheduling for " + chip.name);
   OwningOpRef<ModuleOp> module = fused.clone();
+  if (options.tuned)
+    options.tuned->attach(*module, chip.name);
   if (failed(lower(*module, Stage::Fused, Stage::Tile, chip.name)))
     return failure();
   FailureOr<LaunchPlans> plans = planLaunches(*module, chip, constants);
   if (failed(plans))
     return failure();
-  FailureOr<std::vector<CompiledKernel>> kernels =
-      compileKernels(plans->kernels.getArrayRef(), chip, cache, fused.getLoc());
-  if (failed(kernels))
-    return failure();
+  if (options.report)
+    options.report->targets.push_back(buildReport(source, *plans, chip));
 
-  manifest.functions = std::move(plans->functions);
   package::TargetT &target = manifest.targets.emplace_back();
   target.chip = chip.name.str();
-  target.plans = std::move(plans->plans);
-  for (auto &[kernel, code] : *kernels) {
-    kernel.moduleIndex = target.modules.size();
-    target.kernels.push_back(std::move(kernel));
-    target.modules.push_back(std::move(code));
+  // Batches bound the memory, and an interrupted compile leaves them cached.
+  size_t batch = 8 * size_t(fused.getContext()->getNumThreads());
+  ArrayRef<FunctionOpInterface> kernels = plans->kernels.getArrayRef();
+  for (size_t done = 0; done < kernels.size(); done += batch) {
+    announce(options, "Compiling kernels for " + chip.name, done,
+             kernels.size());
+    if (failed(addKernels(kernels.slice(done).take_front(batch), chip, target)))
+      return failure();
   }
+  if (options.report)
+    addResources(options.report->targets.back(), target);
+  manifest.functions = std::move(plans->functions);
+  target.plans = std::move(plans->plans);
   return success();
 }
 
@@ -173,23 +231,42 @@ FailureOr<std::string> ingot::compile(ModuleOp module,
   }
 
   OwningOpRef<ModuleOp> fused = module.clone();
-  if (failed(verify(*fused)) ||
-      failed(lower(*fused, Stage::Ingot, Stage::Fused)))
+  if (failed(verify(*fused)) || failed(loadExternalConstants(*fused)))
     return failure();
-  KernelCache cache(options.useCache);
-  package::ManifestT manifest;
-  ConstantPool constants;
+  Cache cache(options.useCache);
+  std::string settings = llvm::join(targets, ",");
+  if (options.tuned)
+    settings += options.tuned->toJSON();
+  std::string key = cache.getKey(*fused, settings);
+  // A report is made along the way.
+  if (options.report)
+    *options.report = {};
+  else if (std::optional<std::string> hit = cache.lookup(key))
+    return std::move(*hit);
+
+  announce(options, "Folding and fusing");
+  if (failed(lower(*fused, Stage::Ingot, Stage::Fused)))
+    return failure();
+  Compilation compilation(options, cache);
   for (const Chip *chip : chips)
-    if (failed(addTarget(*fused, *chip, cache, manifest, constants)))
+    if (failed(compilation.addTarget(module, *fused, *chip)))
       return failure();
-  return writePackage(std::move(manifest), constants, module.getLoc());
+  announce(options, "Packaging");
+  FailureOr<std::string> bytes = writePackage(
+      std::move(compilation.manifest), compilation.constants, module.getLoc());
+  if (succeeded(bytes))
+    cache.insert(key, *bytes);
+  return bytes;
 }
 
 FailureOr<std::string> ingot::emit(ModuleOp module, Stage stage,
-                                   StringRef target) {
+                                   StringRef target,
+                                   const TunedSchedules *tuned) {
   if (stage > Stage::Fused && !findChip(target, module.getContext()))
     return failure();
   OwningOpRef<ModuleOp> lowered = module.clone();
+  if (tuned && stage > Stage::Fused)
+    tuned->attach(*lowered, target);
   if (failed(verify(*lowered)) ||
       failed(lower(*lowered, Stage::Ingot, stage, target)))
     return failure();

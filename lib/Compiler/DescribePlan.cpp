@@ -107,6 +107,12 @@ void FunctionPrinter::print(const PlanT &plan) const {
   print("workspace", plan.workspace);
   print("prepare", plan.prepareLaunches);
   print("launch", plan.launches);
+  for (const PlanT &variant : plan.variants) {
+    os << "variant of " << quote(function.name) << " up to "
+       << variant.greatestProduct << "\n";
+    print("workspace", variant.workspace);
+    print("launch", variant.launches);
+  }
 }
 
 static void printKernel(raw_ostream &os, mlir::FunctionOpInterface kernel) {

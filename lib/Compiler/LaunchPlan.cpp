@@ -110,23 +110,43 @@ static package::FunctionT describeFunction(func::FuncOp function) {
 
 namespace {
 
-/// Plans one function. Its checks matter to programs that were written at the
-/// tile stage; the earlier passes produce nothing that fails them.
+/// The launches that run once, or those of every call.
+struct Phase {
+  OperandKind storage;
+  std::vector<package::LaunchT> launches;
+  SmallVector<Operation *> ops;
+  SmallVector<Temporary> temporaries;
+  /// The launch that writes each value.
+  DenseMap<Value, unsigned> writers{};
+};
+
+/// Plans one function, or one variant of it. Its checks matter to programs that
+/// were written at the tile stage; the earlier passes produce nothing that
+/// fails them.
 class FunctionPlanner {
 public:
   FunctionPlanner(func::FuncOp function, const Chip &chip,
                   SymbolTableCollection &symbols, LaunchPlans &plans,
-                  ConstantPool &constants)
+                  ConstantPool &constants, Phase &prepare)
       : function(function), chip(chip), symbols(symbols), plans(plans),
-        constants(constants) {
+        constants(constants), prepare(prepare),
+        inheritedLaunches(prepare.launches.size()) {
     for (SizeAttr size : getSizes(function)) {
       leastSizes.push_back(size.getMin());
-      greatestSizes.push_back(size.getMax());
+      expectedSizes.push_back(size.getMax());
     }
+    if (DenseI64ArrayAttr typical =
+            tile::TileDialect::TypicalSizesAttrHelper(function.getContext())
+                .getAttr(function);
+        typical && size_t(typical.size()) == expectedSizes.size())
+      expectedSizes.assign(typical.asArrayRef());
   }
 
-  /// Adds the function and its plan to `plans`.
+  /// Adds the function's launches to `prepare` and to its own `call`.
   LogicalResult run();
+
+  const Phase &getCall() const { return call; }
+  ArrayRef<int64_t> getExpectedSizes() const { return expectedSizes; }
 
 private:
   /// Where a tensor lives.
@@ -135,21 +155,13 @@ private:
     unsigned index;
   };
 
-  /// The launches that run once, or those of every call.
-  struct Phase {
-    OperandKind storage;
-    std::vector<package::LaunchT> launches;
-    SmallVector<Temporary> temporaries;
-    /// The launch that writes each value.
-    DenseMap<Value, unsigned> writers{};
-  };
-
   LogicalResult checkType(Value value);
   LogicalResult checkKernel(tile::LaunchOp launch, FunctionOpInterface kernel);
   LogicalResult checkGrid(tile::LaunchOp launch);
   LogicalResult bindSignature();
   LogicalResult bindConstant(ConstantOp constant);
   bool runsOnce(tile::LaunchOp launch);
+  bool bindToPrepared(tile::LaunchOp launch, const package::LaunchT &planned);
   LogicalResult addLaunch(tile::LaunchOp launch);
 
   func::FuncOp function;
@@ -157,9 +169,12 @@ private:
   SymbolTableCollection &symbols;
   LaunchPlans &plans;
   ConstantPool &constants;
-  SmallVector<int64_t> leastSizes, greatestSizes;
+  /// All variants of a function share it. The first launches are another's.
+  Phase &prepare;
+  size_t inheritedLaunches;
+  Phase call{OperandKind::Workspace};
+  SmallVector<int64_t> leastSizes, expectedSizes;
   DenseMap<Value, Buffer> buffers;
-  Phase prepare{OperandKind::Prepared}, call{OperandKind::Workspace};
 };
 
 } // namespace
@@ -269,6 +284,27 @@ bool FunctionPlanner::runsOnce(tile::LaunchOp launch) {
          llvm::none_of(launch->getUses(), isUpdated);
 }
 
+/// Looks for a launch by which another variant has prepared the same results.
+/// `planned` has only the inputs as operands.
+bool FunctionPlanner::bindToPrepared(tile::LaunchOp launch,
+                                     const package::LaunchT &planned) {
+  size_t inputs = planned.operands.size();
+  for (auto [position, other] : llvm::enumerate(
+           ArrayRef(prepare.launches).take_front(inheritedLaunches))) {
+    if (other.kernel != planned.kernel || other.grid != planned.grid ||
+        ArrayRef(other.operands).take_front(inputs) !=
+            ArrayRef(planned.operands))
+      continue;
+    for (auto [result, operand] : llvm::zip(
+             launch.getResults(), llvm::drop_begin(other.operands, inputs))) {
+      buffers[result] = {operand.kind, operand.index};
+      prepare.writers[result] = position;
+    }
+    return true;
+  }
+  return false;
+}
+
 LogicalResult FunctionPlanner::addLaunch(tile::LaunchOp launch) {
   auto kernel = symbols.lookupNearestSymbolFrom<FunctionOpInterface>(
       launch, launch.getKernel());
@@ -277,7 +313,7 @@ LogicalResult FunctionPlanner::addLaunch(tile::LaunchOp launch) {
 
   Phase &phase = runsOnce(launch) ? prepare : call;
   unsigned position = phase.launches.size();
-  package::LaunchT &planned = phase.launches.emplace_back();
+  package::LaunchT planned;
   plans.kernels.insert(kernel);
   planned.kernel = llvm::find(plans.kernels, kernel) - plans.kernels.begin();
   planned.grid = toExprs(launch.getGrid().getResults());
@@ -297,6 +333,8 @@ LogicalResult FunctionPlanner::addLaunch(tile::LaunchOp launch) {
         !llvm::is_contained(planned.dependencies, writer->second))
       planned.dependencies.push_back(writer->second);
   }
+  if (&phase == &prepare && bindToPrepared(launch, planned))
+    return success();
   for (Value result : launch.getResults()) {
     if (failed(checkType(result)))
       return failure();
@@ -309,6 +347,8 @@ LogicalResult FunctionPlanner::addLaunch(tile::LaunchOp launch) {
   for (unsigned size = 0; size < leastSizes.size(); ++size)
     planned.operands.push_back(
         {{}, OperandKind::Scalar, 0, package::makeSize(size)});
+  phase.launches.push_back(std::move(planned));
+  phase.ops.push_back(launch);
   return success();
 }
 
@@ -326,25 +366,82 @@ LogicalResult FunctionPlanner::run() {
     if (failed(added))
       return failure();
   }
+  return success();
+}
 
+/// Callers size the workspace once, for their largest call, so a plan asks for
+/// no less than the one for smaller sizes did at `sizes`, the top of its range.
+static void coverSmaller(package::PlanT &plan, const package::PlanT &smaller,
+                         ArrayRef<int64_t> sizes) {
+  auto getArena = [&](const package::PlanT &of) {
+    return package::getArenaBytes(of.workspace, {sizes}).value_or(0);
+  };
+  if (getArena(plan) < getArena(smaller))
+    plan.workspace.push_back({{},
+                              package::makeConstant(0),
+                              package::makeConstant(getArena(smaller))});
+}
+
+/// Plans an entry point with its `variants`, from the largest sizes down.
+static LogicalResult planFunction(func::FuncOp function,
+                                  ArrayRef<func::FuncOp> variants,
+                                  const Chip &chip,
+                                  SymbolTableCollection &symbols,
+                                  LaunchPlans &plans, ConstantPool &constants) {
+  Phase prepare{OperandKind::Prepared};
+  std::vector<FunctionPlanner> planners;
+  for (func::FuncOp each :
+       llvm::concat<const func::FuncOp>(ArrayRef(function), variants)) {
+    FunctionPlanner planner(each, chip, symbols, plans, constants, prepare);
+    if (failed(planner.run()))
+      return failure();
+    if (planners.empty() ||
+        planner.getCall().launches != planners.back().getCall().launches)
+      planners.push_back(std::move(planner));
+  }
+
+  std::vector<package::PlanT> made;
+  std::vector<PlanSource> &sources = plans.sources.emplace_back();
+  for (const FunctionPlanner &planner : llvm::reverse(planners)) {
+    const Phase &call = planner.getCall();
+    ArrayRef<int64_t> sizes = planner.getExpectedSizes();
+    package::PlanT plan;
+    plan.prepareLaunches = prepare.launches;
+    plan.prepared = placeApart(prepare.temporaries);
+    plan.launches = call.launches;
+    plan.workspace = placeTemporaries(call.temporaries, plan.launches, sizes);
+    if (!made.empty()) {
+      ArrayRef<int64_t> smaller = sources.back().sizes;
+      made.back().greatestProduct = llvm::product_of(smaller, uint64_t(1));
+      coverSmaller(plan, made.back(), smaller);
+    }
+    made.push_back(std::move(plan));
+    sources.push_back({prepare.ops, llvm::to_vector(sizes),
+                       getPeakBytes(call.temporaries, sizes)});
+    sources.back().launches.append(call.ops);
+  }
   plans.functions.push_back(describeFunction(function));
-  package::PlanT &plan = plans.plans.emplace_back();
-  plan.prepared = placeApart(prepare.temporaries);
-  plan.workspace =
-      placeTemporaries(call.temporaries, call.launches, greatestSizes);
-  plan.prepareLaunches = std::move(prepare.launches);
-  plan.launches = std::move(call.launches);
+  plans.plans.push_back(std::move(made.back()));
+  made.pop_back();
+  plans.plans.back().variants = std::move(made);
   return success();
 }
 
 FailureOr<LaunchPlans> ingot::planLaunches(ModuleOp module, const Chip &chip,
                                            ConstantPool &constants) {
+  DenseMap<StringAttr, SmallVector<func::FuncOp>> variants;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (StringAttr original =
+            tile::TileDialect::VariantOfAttrHelper(module.getContext())
+                .getAttr(function))
+      variants[original].push_back(function);
+
   LaunchPlans plans;
   SymbolTableCollection symbols;
   for (auto function : module.getOps<func::FuncOp>())
     if (function.isPublic() &&
-        failed(
-            FunctionPlanner(function, chip, symbols, plans, constants).run()))
+        failed(planFunction(function, variants[function.getSymNameAttr()], chip,
+                            symbols, plans, constants)))
       return failure();
   if (plans.functions.empty())
     return emitError(module.getLoc(), "there is no public function to compile");

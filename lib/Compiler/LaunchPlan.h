@@ -12,11 +12,22 @@
 
 namespace ingot {
 
+/// Where one plan of a package came from.
+struct PlanSource {
+  /// The op of each of its launches: those that prepare, then the others.
+  llvm::SmallVector<mlir::Operation *> launches;
+  /// The sizes that it suits best, and the most bytes that are then live.
+  llvm::SmallVector<int64_t> sizes;
+  int64_t peakBytes;
+};
+
 /// What the host functions of a module do on one chip.
 struct LaunchPlans {
   /// One of each for every entry point.
   std::vector<package::FunctionT> functions;
   std::vector<package::PlanT> plans;
+  /// For each plan, its variants' sources and then its own.
+  std::vector<std::vector<PlanSource>> sources;
   /// The kernels that the launches index.
   llvm::SetVector<mlir::FunctionOpInterface> kernels;
 };

@@ -11,8 +11,9 @@ using namespace llvm;
 
 // llvm::writeToOutput would abort on a full disk, and replace a pipe or a link.
 
-static Error write(raw_fd_ostream &stream, StringRef contents) {
-  stream << contents;
+static Error write(raw_fd_ostream &stream, ArrayRef<StringRef> pieces) {
+  for (StringRef piece : pieces)
+    stream << piece;
   stream.flush();
   std::error_code code = stream.error();
   stream.clear_error();
@@ -20,11 +21,15 @@ static Error write(raw_fd_ostream &stream, StringRef contents) {
 }
 
 Error ingot::writeOutputFile(StringRef path, StringRef contents) {
+  return writeOutputPieces(path, contents);
+}
+
+Error ingot::writeOutputPieces(StringRef path, ArrayRef<StringRef> pieces) {
   if (path == "-" ||
       (sys::fs::exists(path) && !sys::fs::is_regular_file(path))) {
     std::error_code code;
     raw_fd_ostream stream(path, code);
-    return code ? errorCodeToError(code) : write(stream, contents);
+    return code ? errorCodeToError(code) : write(stream, pieces);
   }
 
   SmallString<128> target;
@@ -38,7 +43,7 @@ Error ingot::writeOutputFile(StringRef path, StringRef contents) {
   if (code)
     return errorCodeToError(code);
   FileRemover removePartial(partial);
-  if (Error error = write(stream, contents))
+  if (Error error = write(stream, pieces))
     return error;
   return errorCodeToError(sys::fs::rename(partial, target));
 }

@@ -30,8 +30,10 @@ void ingot::buildPipeline(OpPassManager &passes, Stage from, Stage to,
   else if (reaches(Stage::Decomposed))
     passes.addNestedPass<func::FuncOp>(createDecomposePass());
   if (reaches(Stage::Tile)) {
-    buildTilingPipeline(passes, chip);
+    passes.addPass(createSpecializeSizesPass());
+    passes.addPass(createConvertIngotToTilePass({chip.str()}));
     passes.addPass(createDeduplicateKernelsPass());
+    buildTileProgramPipeline(passes, chip);
   }
   if (reaches(Stage::GPU))
     buildTileToGPUPipeline(passes, chip);

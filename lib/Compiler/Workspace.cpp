@@ -1,8 +1,8 @@
 //===- Workspace.cpp - Places temporary buffers in one allocation ---------===//
 //
-// The allocation is a row of bins. The buffers of a bin take turns in it, and
-// it is as large as the largest of them. Unlike free placement, that keeps each
-// offset a short expression of the run-time sizes.
+// Buffers are first packed at the expected sizes. That decides which lies above
+// which, and each offset then becomes the least linear form in the run-time
+// sizes that keeps it so.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,99 +12,257 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <cmath>
+#include <random>
 
 using namespace llvm;
 using namespace ingot;
 using namespace ingot::package;
 
 /// A whole number of cache lines on every chip.
-constexpr int64_t binAlignment = 256;
+constexpr int64_t alignment = 256;
 
 /// Indices of temporaries.
-using Bin = SmallVector<size_t>;
+using Indices = SmallVector<unsigned>;
 
-/// Returns `lhs op rhs`, as a constant where possible.
-static Terms combine(Op op, Terms lhs, const Terms &rhs) {
-  Terms terms = makeBinary(op, std::move(lhs), rhs);
-  if (!contains(terms, Op::Size))
-    if (std::optional<int64_t> value = evaluate(terms, {}))
-      return makeConstant(*value);
-  return terms;
+/// Sums are exact for any workspace that a device could hold, and cannot
+/// overflow for one that it could not.
+static double getBytes(const Temporary &temporary, ArrayRef<int64_t> sizes) {
+  return std::max<int64_t>(
+      evaluate(temporary.bytes, {sizes}).value_or(INT64_MAX), 0);
 }
 
-static Terms getBinBytes(const Bin &bin, ArrayRef<Temporary> temporaries) {
-  Terms largest = temporaries[bin.front()].bytes;
-  for (size_t i = 1; i < bin.size(); ++i) {
-    const Terms &bytes = temporaries[bin[i]].bytes;
-    if (none_of(ArrayRef(bin).take_front(i), [&](size_t earlier) {
-          return bytes == temporaries[earlier].bytes;
-        }))
-      largest = combine(Op::Max, largest, bytes);
-  }
-  Terms alignment = makeConstant(binAlignment);
-  return combine(Op::Mul, combine(Op::CeilDiv, largest, alignment), alignment);
-}
-
-static std::vector<SlotT> placeBins(ArrayRef<Bin> bins,
-                                    ArrayRef<Temporary> temporaries) {
-  std::vector<SlotT> slots(temporaries.size());
-  Terms offset = makeConstant(0);
-  for (const Bin &bin : bins) {
-    for (size_t index : bin) {
-      slots[index].offset = offset;
-      slots[index].bytes = temporaries[index].bytes;
+/// Returns, for each temporary, those that are live at the same time.
+static std::vector<Indices> findConflicts(ArrayRef<Temporary> temporaries) {
+  std::vector<Indices> conflicts(temporaries.size());
+  for (auto [first, temporary] : enumerate(temporaries)) {
+    for (size_t second = first + 1;
+         second < temporaries.size() &&
+         temporaries[second].writer <= temporary.getLastUse();
+         ++second) {
+      conflicts[first].push_back(second);
+      conflicts[second].push_back(first);
     }
-    offset = combine(Op::Add, offset, getBinBytes(bin, temporaries));
   }
-  return slots;
+  return conflicts;
 }
 
-/// Returns, for each launch, those that have finished before it starts.
-static std::vector<BitVector> findAncestors(ArrayRef<LaunchT> launches) {
+static double getPeak(ArrayRef<Indices> conflicts, ArrayRef<double> bytes) {
+  double peak = 0;
+  for (auto [index, others] : enumerate(conflicts)) {
+    double live = bytes[index];
+    for (unsigned other : others)
+      live += other < index ? bytes[other] : 0;
+    peak = std::max(peak, live);
+  }
+  return peak;
+}
+
+int64_t ingot::getPeakBytes(ArrayRef<Temporary> temporaries,
+                            ArrayRef<int64_t> sizes) {
+  auto bytes = map_to_vector(temporaries, [&](const Temporary &temporary) {
+    return getBytes(temporary, sizes);
+  });
+  return std::min(getPeak(findConflicts(temporaries), bytes), 0x1p62);
+}
+
+//===----------------------------------------------------------------------===//
+// Packing at the expected sizes
+//===----------------------------------------------------------------------===//
+
+/// Returns the indices of `keys` from the least key up, ties in their order.
+static Indices orderBy(ArrayRef<double> keys) {
+  Indices order = to_vector(seq<unsigned>(keys.size()));
+  std::ranges::sort(
+      order, {}, [&](unsigned index) { return std::pair(keys[index], index); });
+  return order;
+}
+
+/// Gives each buffer in turn the lowest offset that is free while it lives.
+static SmallVector<double> packInOrder(ArrayRef<unsigned> order,
+                                       ArrayRef<Indices> conflicts,
+                                       ArrayRef<double> bytes) {
+  constexpr double unplaced = -1;
+  SmallVector<double> offsets(bytes.size(), unplaced);
+  for (unsigned index : order) {
+    SmallVector<std::pair<double, double>> taken;
+    for (unsigned other : conflicts[index])
+      if (offsets[other] != unplaced)
+        taken.emplace_back(offsets[other], offsets[other] + bytes[other]);
+    sort(taken);
+    double offset = 0;
+    for (auto [begin, end] : taken)
+      if (begin < offset + bytes[index])
+        offset = std::max(offset, end);
+    offsets[index] = offset;
+  }
+  return offsets;
+}
+
+/// Packs the largest buffers first. While some end above the peak, they move
+/// ahead in the order and all are packed again.
+static SmallVector<double> pack(ArrayRef<Indices> conflicts,
+                                ArrayRef<double> bytes) {
+  constexpr int maxRounds = 300;
+  // Equal steps would go round in circles. The sequence is always the same.
+  std::minstd_rand random; // NOLINT(bugprone-random-generator-seed)
+  double goal = 1.01 * getPeak(conflicts, bytes), least = INFINITY;
+  SmallVector<double> ranks = map_to_vector(bytes, std::negate()), best;
+  for (int round = 0; round < maxRounds && least > goal; ++round) {
+    SmallVector<double> offsets = packInOrder(orderBy(ranks), conflicts, bytes);
+    double top = 0;
+    for (auto [offset, size, rank] : zip(offsets, bytes, ranks)) {
+      top = std::max(top, offset + size);
+      if (offset + size > goal)
+        rank *= 1 + double(random() % 64) / 32;
+    }
+    if (top < least)
+      std::tie(least, best) = std::pair(top, offsets);
+  }
+  return best;
+}
+
+//===----------------------------------------------------------------------===//
+// Offsets at any size
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// Bytes, as a coefficient for each of a list of units.
+using Form = SmallVector<uint64_t, 2>;
+
+/// The room of each temporary as a form. The first unit is 1, and the others
+/// are what is left of a size without its constant factor.
+struct Rooms {
+  explicit Rooms(ArrayRef<Temporary> temporaries);
+
+  Form getZero() const { return Form(units.size()); }
+  /// Returns where temporary `index` ends, if it starts at `offset`.
+  Form getEnd(unsigned index, Form offset) const;
+  /// Returns the first aligned offset from `form` on.
+  Terms toOffset(const Form &form) const;
+
+  SmallVector<Terms> units = {makeConstant(1)};
+  SmallVector<Form> forms;
+};
+} // namespace
+
+Rooms::Rooms(ArrayRef<Temporary> temporaries) {
+  for (const Temporary &temporary : temporaries) {
+    Terms unit = temporary.bytes;
+    if (!contains(unit, Op::Size)) {
+      forms.push_back(
+          {alignTo(evaluate(unit, {}).value_or(INT64_MAX), alignment)});
+      continue;
+    }
+    uint64_t factor = 1;
+    if (unit.back().op == Op::Mul && unit.end()[-2].op == Op::Constant &&
+        unit.end()[-2].value > 0) {
+      factor = unit.end()[-2].value;
+      unit.resize(unit.size() - 2);
+    }
+    size_t position = find(units, unit) - units.begin();
+    if (position == units.size())
+      units.push_back(unit);
+    Form &form = forms.emplace_back(position + 1);
+    form[position] = factor;
+    // Leave room for the next offset to be rounded up.
+    form.front() = factor % alignment == 0 ? 0 : alignment;
+  }
+}
+
+Form Rooms::getEnd(unsigned index, Form offset) const {
+  for (auto [total, coefficient] : zip(offset, forms[index]))
+    total = std::min<uint64_t>(SaturatingAdd(total, coefficient), INT64_MAX);
+  return offset;
+}
+
+Terms Rooms::toOffset(const Form &form) const {
+  Terms sum = form.front() ? makeConstant(form.front()) : Terms();
+  for (auto [unit, coefficient] : drop_begin(zip_equal(units, form))) {
+    if (coefficient == 0)
+      continue;
+    Terms term = makeBinary(Op::Mul, unit, makeConstant(coefficient));
+    sum = sum.empty() ? term : makeBinary(Op::Add, sum, term);
+  }
+  if (all_of(form, [](uint64_t value) { return value % alignment == 0; }))
+    return sum.empty() ? makeConstant(0) : sum;
+  Terms line = makeConstant(alignment);
+  return makeBinary(Op::Mul, makeBinary(Op::CeilDiv, sum, line), line);
+}
+
+/// Makes each writer wait for the uses of the dead buffers that it may
+/// overwrite.
+static void orderReuse(ArrayRef<Temporary> temporaries,
+                       MutableArrayRef<LaunchT> launches,
+                       function_ref<bool(unsigned, unsigned)> mayOverlap) {
   std::vector<BitVector> ancestors(launches.size(), BitVector(launches.size()));
-  for (auto [index, launch] : enumerate(launches)) {
-    for (unsigned dependency : launch.dependencies) {
-      ancestors[index] |= ancestors[dependency];
-      ancestors[index].set(dependency);
+  unsigned next = 0;
+  for (auto [position, launch, finished] : enumerate(launches, ancestors)) {
+    auto inherit = [&](unsigned earlier) {
+      finished |= ancestors[earlier];
+      finished.set(earlier);
+    };
+    auto waitFor = [&](unsigned earlier) {
+      if (!finished[earlier])
+        launch.dependencies.push_back(earlier);
+      inherit(earlier);
+    };
+    for_each(launch.dependencies, inherit);
+    for (; next < temporaries.size() && temporaries[next].writer == position;
+         ++next) {
+      // In a chain, the most common graph, every earlier launch has finished.
+      for (unsigned dead = next;
+           dead-- > 0 && finished.find_first_unset_in(0, position) >= 0;) {
+        const Temporary &old = temporaries[dead];
+        if (old.getLastUse() >= position || !mayOverlap(dead, next))
+          continue;
+        for_each(reverse(old.readers), waitFor);
+        waitFor(old.writer);
+      }
     }
   }
-  return ancestors;
 }
 
 std::vector<SlotT> ingot::placeTemporaries(ArrayRef<Temporary> temporaries,
-                                           ArrayRef<LaunchT> launches,
+                                           MutableArrayRef<LaunchT> launches,
                                            ArrayRef<int64_t> expectedSizes) {
-  std::vector<BitVector> ancestors = findAncestors(launches);
-  auto precedes = [&](size_t first, size_t second) {
-    const BitVector &finished = ancestors[temporaries[second].writer];
-    return finished[temporaries[first].writer] &&
-           all_of(temporaries[first].readers,
-                  [&](unsigned reader) { return finished[reader]; });
-  };
+  std::vector<Indices> conflicts = findConflicts(temporaries);
+  SmallVector<double> packed = pack(
+      conflicts, map_to_vector(temporaries, [&](const Temporary &temporary) {
+        return std::ceil(getBytes(temporary, expectedSizes) / alignment);
+      }));
 
-  // The largest go first, so that the others fit in their bins for free.
-  auto bytes = map_to_vector(temporaries, [&](const Temporary &temporary) {
-    return evaluate(temporary.bytes, {expectedSizes}).value_or(INT64_MAX);
-  });
-  auto order = to_vector(seq(temporaries.size()));
-  sort(order, [&](size_t a, size_t b) {
-    return std::pair(-bytes[a], a) < std::pair(-bytes[b], b);
-  });
-
-  SmallVector<Bin> bins;
-  for (size_t index : order) {
-    Bin *bin = find_if(bins, [&](const Bin &candidate) {
-      return all_of(candidate, [&](size_t other) {
-        return precedes(other, index) || precedes(index, other);
-      });
-    });
-    (bin == bins.end() ? bins.emplace_back() : *bin).push_back(index);
+  Rooms rooms(temporaries);
+  std::vector<Form> begins(temporaries.size(), rooms.getZero()), ends = begins;
+  std::vector<SlotT> slots(temporaries.size());
+  for (unsigned index : orderBy(packed)) {
+    // The ends of those that lie above it are still zero.
+    for (unsigned other : conflicts[index])
+      for (auto [begin, end] : zip_equal(begins[index], ends[other]))
+        begin = std::max(begin, end);
+    ends[index] = rooms.getEnd(index, begins[index]);
+    slots[index].offset = rooms.toOffset(begins[index]);
+    slots[index].bytes = temporaries[index].bytes;
   }
-  return placeBins(bins, temporaries);
+
+  auto liesBelow = [&](unsigned lower, unsigned upper) {
+    return std::ranges::equal(ends[lower], begins[upper], std::less_equal());
+  };
+  orderReuse(temporaries, launches, [&](unsigned a, unsigned b) {
+    return !liesBelow(a, b) && !liesBelow(b, a);
+  });
+  return slots;
 }
 
 std::vector<SlotT> ingot::placeApart(ArrayRef<Temporary> temporaries) {
-  return placeBins(map_to_vector(seq(temporaries.size()),
-                                 [](size_t index) { return Bin{index}; }),
-                   temporaries);
+  Rooms rooms(temporaries);
+  std::vector<SlotT> slots;
+  Form offset = rooms.getZero();
+  for (auto [index, temporary] : enumerate(temporaries)) {
+    slots.push_back({{}, rooms.toOffset(offset), temporary.bytes});
+    offset = rooms.getEnd(index, offset);
+  }
+  return slots;
 }

@@ -14,16 +14,26 @@ namespace ingot {
 struct Temporary {
   package::Terms bytes;
   unsigned writer;
+  /// In order.
   llvm::SmallVector<unsigned> readers;
+
+  unsigned getLastUse() const {
+    return readers.empty() ? writer : readers.back();
+  }
 };
 
-/// Returns a slot for each of `temporaries`. Two share memory only if every use
-/// of one is ordered before the other's writer by the dependencies of
-/// `launches`, so the placement is safe however the launches overlap, and at
-/// any run-time size. It is tightest at `expectedSizes`.
+/// Returns the most bytes that are live at once, if launches run in order.
+int64_t getPeakBytes(llvm::ArrayRef<Temporary> temporaries,
+                     llvm::ArrayRef<int64_t> sizes);
+
+/// Returns a slot for each of `temporaries`, which are in the order of their
+/// writers. Where two may share memory, the later one's writer is made to
+/// depend on every use of the other, so the placement is safe however
+/// `launches` overlap, and at any run-time size. It is tightest at
+/// `expectedSizes`.
 std::vector<package::SlotT>
 placeTemporaries(llvm::ArrayRef<Temporary> temporaries,
-                 llvm::ArrayRef<package::LaunchT> launches,
+                 llvm::MutableArrayRef<package::LaunchT> launches,
                  llvm::ArrayRef<int64_t> expectedSizes);
 
 /// Returns a slot for each of `temporaries`, none of which overlap.

@@ -13,6 +13,7 @@ add_ingot_library(IngotConversion
   IngotToTile/RecurrenceSchedule.cpp
   IngotToTile/Reduction.cpp
   IngotToTile/ReductionKernel.cpp
+  IngotToTile/ScheduleChooser.cpp
   IngotToTile/TensorTiles.cpp
   IngotToTile/WindowKernel.cpp
   Pipelines.cpp

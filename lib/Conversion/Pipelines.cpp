@@ -7,8 +7,7 @@
 
 using namespace mlir;
 
-void ingot::buildTilingPipeline(OpPassManager &passes, StringRef chip) {
-  passes.addPass(createConvertIngotToTilePass({chip.str()}));
+void ingot::buildTileProgramPipeline(OpPassManager &passes, StringRef chip) {
   OpPassManager &kernel =
       passes.nest<gpu::GPUModuleOp>().nest<gpu::GPUFuncOp>();
   kernel.addPass(tile::createPipelinePass({chip.str()}));

@@ -53,6 +53,7 @@ add_ingot_library(IngotHarness
   Driver/Fusion.cpp
   Driver/Log.cpp
   Driver/Pool.cpp
+  KernelTimes.cpp
   Profile.cpp
   Reorder/CommandLine.cpp
   Reorder/Options.cpp
@@ -62,6 +63,7 @@ add_ingot_library(IngotHarness
   Reorder/Trial.cpp
   Run.cpp
   Runner.cpp
+  Tuner.cpp
   Verdict.cpp
 
   LINK

@@ -4,10 +4,14 @@
 
 #include "ingot/Compiler/Compiler.h"
 #include "ingot/Compiler/OutputFile.h"
+#include "ingot/Compiler/Progress.h"
+#include "ingot/Compiler/TunedSchedules.h"
+#include "ingot/Harness/KernelTimes.h"
 #include "ingot/Harness/Npy.h"
 #include "ingot/Harness/Onnx.h"
 #include "ingot/Harness/Profile.h"
 #include "ingot/Harness/Reference.h"
+#include "ingot/Harness/Tuner.h"
 #include "ingot/Harness/Verdict.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -37,7 +41,11 @@ private:
     return StringRef(options.program).ends_with_insensitive(".ingot");
   }
   Error parse(StringRef path);
-  Expected<std::string> getPackage(StringRef chip);
+  bool timesKernels() const {
+    return options.kernelTimes || !options.trace.empty();
+  }
+  Error checkOptions() const;
+  Expected<Function> findFunction(StringRef chip, StringRef schedules);
   Error readExpected();
 
   RunOptions options;
@@ -45,11 +53,14 @@ private:
   /// The program, and after its compilation the reference.
   mlir::OwningOpRef<mlir::ModuleOp> module;
   mlir::func::FuncOp reference;
+  std::string package;
+  Report report;
   std::optional<Runner> runner;
   std::vector<HostTensor> inputs, expected;
   Verdict verdict;
   std::optional<Timing> timing;
   std::optional<Profile> profile;
+  std::optional<KernelTimes> kernelTimes;
 };
 } // namespace
 
@@ -65,17 +76,29 @@ Error Run::parse(StringRef path) {
   return module ? Error::success() : llvm::make_error<DiagnosedError>();
 }
 
-Expected<std::string> Run::getPackage(StringRef chip) {
+/// Reads the package, or compiles it with the tuned `schedules`, if any.
+Expected<Function> Run::findFunction(StringRef chip, StringRef schedules) {
   if (isPackage()) {
     auto file = llvm::MemoryBuffer::getFile(options.program);
     if (!file)
       return llvm::createFileError(options.program, file.getError());
-    return (*file)->getBuffer().str();
+    package = (*file)->getBuffer().str();
+    return Function::find(package, options.function);
   }
-  mlir::FailureOr<std::string> package = compile(*module, {chip.str()});
-  if (mlir::failed(package))
+  TunedSchedules tuned;
+  if (!schedules.empty())
+    if (Error error = TunedSchedules::read(schedules).moveInto(tuned))
+      return error;
+  ProgressDisplay progress;
+  mlir::FailureOr<std::string> compiled =
+      compile(*module, {chip.str()},
+              {.tuned = schedules.empty() ? nullptr : &tuned,
+               .report = timesKernels() ? &report : nullptr,
+               .onProgress = progress.getListener()});
+  if (mlir::failed(compiled))
     return llvm::make_error<DiagnosedError>();
-  return std::move(*package);
+  package = std::move(*compiled);
+  return Function::find(package, options.function);
 }
 
 Error Run::readExpected() {
@@ -95,7 +118,7 @@ Error Run::readExpected() {
   return Error::success();
 }
 
-Error Run::load() {
+Error Run::checkOptions() const {
   if (options.verify && isPackage() && options.reference.empty())
     return badInput("a package does not hold its source; to verify it, pass "
                     "the .mlir file with --reference");
@@ -106,6 +129,23 @@ Error Run::load() {
     if (llvm::sys::fs::equivalent(path, options.program) ||
         llvm::sys::fs::equivalent(path, options.reference))
       return badInput("--output would overwrite the program '{0}'", path);
+  for (StringRef path :
+       {options.program, options.reference, options.schedules, options.tune})
+    if (llvm::sys::fs::equivalent(options.trace, path))
+      return badInput("--trace would overwrite '{0}'", path);
+  if (isPackage() && !(options.tune.empty() && options.schedules.empty()))
+    return badInput("a package is compiled already; --tune and --schedules "
+                    "need its source");
+  if (!options.tune.empty() && !options.schedules.empty())
+    return badInput("--tune reads its file too, so leave out --schedules");
+  if (options.tune == "-")
+    return badInput("--tune needs the name of a file");
+  return Error::success();
+}
+
+Error Run::load() {
+  if (Error error = checkOptions())
+    return error;
   if (!isPackage())
     if (Error error = parse(options.program))
       return error;
@@ -115,20 +155,10 @@ Error Run::load() {
   if (options.profile && !device->isSimulated())
     return badInput("--profile reads the simulator's counters; pass --device "
                     "sim:CHIP");
-  Expected<std::string> package = getPackage(device->getInfo().chip);
-  if (!package)
-    return package.takeError();
-  Expected<Function> function = Function::find(*package, options.function);
+  StringRef chip = device->getInfo().chip;
+  Expected<Function> function = findFunction(chip, options.schedules);
   if (!function)
     return function.takeError();
-
-  if (!options.reference.empty())
-    if (Error error = parse(options.reference))
-      return error;
-  if (options.verify)
-    if (Error error = findReference(*module, function->getInfo().name)
-                          .moveInto(reference))
-      return error;
 
   for (auto [index, path] : llvm::enumerate(options.inputs)) {
     Expected<ElementType> type = function->getInputType(index);
@@ -142,6 +172,22 @@ Error Run::load() {
   Expected<Signature> signature = function->resolve(options.sizes, inputs);
   if (!signature)
     return signature.takeError();
+  if (!options.tune.empty()) {
+    if (Error error =
+            tune(*module, function->getInfo().name, signature->sizes, *device,
+                 options.tune, options.json ? llvm::errs() : llvm::outs()))
+      return error;
+    if (Error error = findFunction(chip, options.tune).moveInto(*function))
+      return error;
+  }
+
+  if (!options.reference.empty())
+    if (Error error = parse(options.reference))
+      return error;
+  if (options.verify)
+    if (Error error = findReference(*module, function->getInfo().name)
+                          .moveInto(reference))
+      return error;
   if (Error error =
           Runner::create(*device, *function, *signature).moveInto(runner))
     return error;
@@ -149,17 +195,6 @@ Error Run::load() {
     inputs.push_back(makeRandomTensor(signature->inputs[index],
                                       RandomBits(options.seed).fork(index)));
   return readExpected();
-}
-
-/// Returns two last places of the coarsest type that the function takes or
-/// returns. In f32 the order of the sums matters more than that.
-static double getDefaultTolerance(const Signature &signature) {
-  double tolerance = 0x1p-16;
-  for (const TensorSpec &spec :
-       llvm::concat<const TensorSpec>(signature.inputs, signature.outputs))
-    if (!isInteger(spec.type))
-      tolerance = std::max(tolerance, 2 * getEpsilon(spec.type));
-  return tolerance;
 }
 
 Error Run::execute() {
@@ -175,7 +210,7 @@ Error Run::execute() {
 
   bool isMeasured = options.benchmark || options.profile;
   if (!options.outputs.empty() || !expected.empty() ||
-      !(options.verify || isMeasured)) {
+      !(options.verify || isMeasured || timesKernels())) {
     Expected<std::vector<HostTensor>> outputs = runner->run(inputs);
     if (!outputs)
       return outputs.takeError();
@@ -183,12 +218,22 @@ Error Run::execute() {
       if (Error error = writeOutputFile(path, encodeNpy(output)))
         return llvm::createFileError(path, std::move(error));
     double tolerance =
-        options.tolerance.value_or(getDefaultTolerance(runner->getSignature()));
+        options.tolerance.value_or(getOrderTolerance(runner->getSignature()));
     for (auto [index, tensor] : llvm::enumerate(expected))
       verdict.add(
           {"against " + options.expected[index], runner->getOutputName(index),
            compare((*outputs)[index], allowTolerance(tensor, tolerance))});
   }
+
+  if (timesKernels())
+    if (Error error = KernelTimes::take(*runner, package, inputs,
+                                        isPackage() ? nullptr : &report)
+                          .moveInto(kernelTimes))
+      return error;
+  if (!options.trace.empty())
+    if (Error error = writeOutputFile(
+            options.trace, formatv("{0:2}\n", kernelTimes->toTrace()).str()))
+      return llvm::createFileError(options.trace, std::move(error));
 
   if (isMeasured)
     if (Error error = runner->load(inputs))
@@ -219,6 +264,8 @@ void Run::print(llvm::raw_ostream &os) const {
   }
   if (profile)
     profile->print(os);
+  if (options.kernelTimes)
+    kernelTimes->print(os);
   if (timing && timing->isEstimate)
     os << formatv("Estimated time: {0:f2} us (from the simulator's counters, "
                   "not measured on hardware)\n",
@@ -242,27 +289,29 @@ json::Value Run::toJSON() const {
         json::Object{{"name", toJSONText(runner->getOutputName(index))},
                      {"type", getName(spec.type)},
                      {"shape", json::Array(spec.shape)}});
-  json::Object report{{"function", toJSONText(info.name)},
-                      {"device", device.getInfo().id},
-                      {"device_name", toJSONText(device.getInfo().name)},
-                      {"chip", device.getInfo().chip},
-                      {"simulated", device.isSimulated()},
-                      {"seed", options.seed},
-                      {"sizes", std::move(sizes)},
-                      {"outputs", std::move(outputs)}};
+  json::Object summary{{"function", toJSONText(info.name)},
+                       {"device", device.getInfo().id},
+                       {"device_name", toJSONText(device.getInfo().name)},
+                       {"chip", device.getInfo().chip},
+                       {"simulated", device.isSimulated()},
+                       {"seed", options.seed},
+                       {"sizes", std::move(sizes)},
+                       {"outputs", std::move(outputs)}};
   if (!verdict.empty()) {
-    report["verified"] = passed();
-    report["checks"] = verdict.toJSON();
+    summary["verified"] = passed();
+    summary["checks"] = verdict.toJSON();
   }
   if (profile)
-    report["profile"] = profile->toJSON();
+    summary["profile"] = profile->toJSON();
+  if (options.kernelTimes)
+    summary["kernel_times"] = kernelTimes->toJSON();
   if (timing && timing->isEstimate)
-    report["estimated_time_us"] = timing->microseconds;
+    summary["estimated_time_us"] = timing->microseconds;
   else if (timing)
-    report["time_us"] = json::Object{{"median", timing->microseconds},
-                                     {"min", timing->fastest},
-                                     {"max", timing->slowest}};
-  return report;
+    summary["time_us"] = json::Object{{"median", timing->microseconds},
+                                      {"min", timing->fastest},
+                                      {"max", timing->slowest}};
+  return summary;
 }
 
 Expected<ExitStatus> runProgram(const RunOptions &options) {

@@ -16,6 +16,15 @@ constexpr size_t guardBandBytes = 64 << 10;
 /// Large buffers are filled and compared in pieces that fit a CPU's cache.
 constexpr size_t transferBytes = 4 << 20;
 
+double ingot::harness::getOrderTolerance(const Signature &signature) {
+  double tolerance = 0x1p-16;
+  for (const TensorSpec &spec :
+       llvm::concat<const TensorSpec>(signature.inputs, signature.outputs))
+    if (!isInteger(spec.type))
+      tolerance = std::max(tolerance, 2 * getEpsilon(spec.type));
+  return tolerance;
+}
+
 Error Runner::allocate(size_t bytes, size_t guardBytes, IngotBuffer &buffer) {
   void *data = nullptr;
   if (Error error = toError(

@@ -63,6 +63,7 @@ static uint32_t getNeededVersion(const ManifestT &manifest) {
     if (std::ranges::any_of(target.kernels, hasClusters))
       return 2;
     for (const PlanT &plan : target.plans)
+      // An older runtime ignores the variants.
       if (hasPhases(plan.prepareLaunches) || hasPhases(plan.launches))
         return 2;
   }

@@ -5,6 +5,18 @@
 using namespace ingot;
 using namespace ingot::package;
 
+const PlanT &package::selectPlan(const PlanT &plan,
+                                 std::span<const int64_t> sizes) {
+  int64_t product = 1;
+  for (int64_t size : sizes)
+    if (__builtin_mul_overflow(product, size, &product))
+      return plan;
+  for (const PlanT &variant : plan.variants)
+    if (product <= variant.greatestProduct)
+      return variant;
+  return plan;
+}
+
 size_t package::getElementBytes(ElementType type) {
   switch (type) {
   case ElementType::I8:

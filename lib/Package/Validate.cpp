@@ -156,7 +156,14 @@ struct PlanValidator {
     INGOT_TRY(checkEach("prepared slot", plan.prepared, checkSlot));
     INGOT_TRY(checkEach("workspace slot", plan.workspace, checkSlot));
     INGOT_TRY(validateLaunches(plan.prepareLaunches, /*preparing=*/true));
-    return validateLaunches(plan.launches, /*preparing=*/false);
+    INGOT_TRY(validateLaunches(plan.launches, /*preparing=*/false));
+    return checkEach("variant", plan.variants, [&](const PlanT &variant) {
+      if (!variant.variants.empty())
+        return invalid("it has variants of its own");
+      if (variant.prepared != plan.prepared)
+        return invalid("its prepared storage is not that of the plan");
+      return PlanValidator{package, target, function, variant}.validate();
+    });
   }
 };
 

@@ -147,7 +147,7 @@ Status IngotProgram::getMemoryNeeds(size_t function, const int64_t *sizes,
   INGOT_TRY(package->getFunction(function, signature));
   INGOT_TRY(checkSizes(*signature, sizes));
   return measure(
-      target->plans[function],
+      selectPlan(target->plans[function], {sizes, signature->sizes.size()}),
       {{sizes, signature->sizes.size()}, device->properties.computeUnits},
       needs);
 }
@@ -280,7 +280,10 @@ Status IngotProgram::enqueue(size_t function, const IngotCall &call,
                              Phase phase) const {
   const FunctionT *signature;
   INGOT_TRY(package->getFunction(function, signature));
-  const PlanT &plan = target->plans[function];
+  const PlanT &plan = selectPlan(
+      target->plans[function],
+      {call.sizes,
+       call.sizes ? std::min(call.numSizes, signature->sizes.size()) : 0});
   INGOT_TRY(
       checkCall(*signature, plan, device->properties.computeUnits, call, phase)
           .within("function '", signature->name, "'"));

@@ -31,13 +31,13 @@ func.func @chain(%x: !x {ingot.name = "in\22put"}, %w: !w) -> !x {
   return %3 : !x
 }
 
-// The branches may run side by side, so they share nothing.
+// The second branch takes over the memory of the first, so it has to wait.
 // CHECK-LABEL: function "branches"
 // CHECK: workspace 0: 2048 bytes at 0
-// CHECK-NEXT: workspace 1: 2048 bytes at 2048
+// CHECK-NEXT: workspace 1: 2048 bytes at 0
 // CHECK-NEXT: launch 0: {{.*}}]{{$}}
 // CHECK-NEXT: launch 1: {{.*}} after 0
-// CHECK-NEXT: launch 2: {{.*}}]{{$}}
+// CHECK-NEXT: launch 2: {{.*}} after 1{{$}}
 // CHECK-NEXT: launch 3: {{.*}} after 2
 func.func @branches(%x: !x, %y: !x, %w: !w) -> (!x, !x) {
   %0 = ingot.conv %x, %w layout NHWC : (!x, !w) -> !x

@@ -3,6 +3,9 @@
 #include "ingot/Compiler/Compiler.h"
 #include "ingot/Compiler/OutputFile.h"
 #include "ingot/Compiler/Passes.h"
+#include "ingot/Compiler/Progress.h"
+#include "ingot/Compiler/Report.h"
+#include "ingot/Compiler/TunedSchedules.h"
 #include "ingot/Import/Flags.h"
 #include "ingot/Target/Chip.h"
 
@@ -11,6 +14,7 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace llvm;
@@ -34,8 +38,17 @@ struct Options {
       cl::cat(category)};
   cl::opt<Stage> stage{"emit", cl::desc("Write one stage, not a package"),
                        getStageNames(), cl::cat(category)};
+  cl::list<std::string> reports{
+      "report", cl::value_desc("file"),
+      cl::desc("Say which ops went into which kernel: as .json, as .dot for "
+               "Graphviz, or else as text; - is standard output"),
+      cl::cat(category)};
+  cl::opt<std::string> schedules{
+      "schedules", cl::value_desc("file.json"),
+      cl::desc("Use the schedules that ingot-run --tune has found"),
+      cl::cat(category)};
   cl::opt<bool> noCache{"no-cache",
-                        cl::desc("Neither read nor write the kernel cache"),
+                        cl::desc("Neither read nor write the cache"),
                         cl::cat(category)};
   cl::list<std::string> sizes{
       "size", cl::value_desc("name=value|least..greatest"),
@@ -44,6 +57,9 @@ struct Options {
   ImportFlags importFlags{category};
 
   bool wantsPackage() const { return stage.getNumOccurrences() == 0; }
+  bool wantsOnlyReports() const {
+    return !reports.empty() && output.getNumOccurrences() == 0;
+  }
 };
 } // namespace
 
@@ -71,16 +87,62 @@ static std::string findMistake(const Options &options) {
   bool isHsaco = options.stage == Stage::Binary;
   if (isHsaco && lookupChip(options.targets.front())->vendor != Vendor::AMD)
     return "an HSACO is for AMD chips; --emit=asm gives PTX";
-  if ((isPackage || isHsaco) && options.output.getNumOccurrences() == 0)
+  if (!isPackage && !options.reports.empty())
+    return "a report describes a package, so --report cannot go with --emit";
+  if ((isPackage || isHsaco) && options.output.getNumOccurrences() == 0 &&
+      options.reports.empty())
     return "the output is binary, so name its file with -o";
-  if (sys::fs::equivalent(options.input, options.output))
-    return "the output would overwrite the input";
+  for (const std::string &read :
+       {options.input.getValue(), options.schedules.getValue()}) {
+    if (sys::fs::equivalent(read, options.output))
+      return "the output would overwrite the input";
+    for (const std::string &report : options.reports)
+      if (sys::fs::equivalent(read, report))
+        return "the report would overwrite the input";
+  }
+  if (!options.wantsOnlyReports() &&
+      is_contained(options.reports, options.output.getValue()))
+    return "the report and the output need different files";
   return {};
 }
 
 static int fail(const Twine &message) {
   WithColor::error() << message << "\n";
   return badInput;
+}
+
+static std::string formatReport(const Report &report, StringRef path) {
+  std::string text, extension = sys::path::extension(path).lower();
+  raw_string_ostream os(text);
+  if (extension == ".json")
+    report.printJSON(os);
+  else if (extension == ".dot" || extension == ".gv")
+    report.printDot(os);
+  else
+    report.print(os);
+  return text;
+}
+
+static FailureOr<std::string> translate(const Options &options,
+                                        const ImportOptions &importOptions,
+                                        const TunedSchedules *tuned,
+                                        Report &report) {
+  ProgressDisplay progress;
+  progress.show("Reading the program");
+  Session session;
+  mlir::OwningOpRef<mlir::ModuleOp> module =
+      session.parseFile(options.input, importOptions);
+  if (!module)
+    return failure();
+  progress.show("Compiling");
+  if (!options.wantsPackage())
+    return emit(*module, options.stage,
+                options.targets.empty() ? "" : options.targets.front(), tuned);
+  return compile(*module, options.targets,
+                 {.useCache = !options.noCache,
+                  .tuned = tuned,
+                  .report = options.reports.empty() ? nullptr : &report,
+                  .onProgress = progress.getListener()});
 }
 
 int main(int argc, char **argv) {
@@ -100,20 +162,23 @@ int main(int argc, char **argv) {
   if (!importOptions)
     return fail(toString(importOptions.takeError()));
 
-  Session session;
-  mlir::OwningOpRef<mlir::ModuleOp> module =
-      session.parseFile(options.input, *importOptions);
-  if (!module)
-    return badInput;
+  std::optional<TunedSchedules> tuned;
+  if (!options.schedules.empty())
+    if (Error error = TunedSchedules::read(options.schedules).moveInto(tuned))
+      return fail(toString(std::move(error)));
+  Report report;
   FailureOr<std::string> bytes =
-      options.wantsPackage()
-          ? compile(*module, options.targets, {.useCache = !options.noCache})
-          : emit(*module, options.stage,
-                 options.targets.empty() ? "" : options.targets.front());
+      translate(options, *importOptions, tuned ? &*tuned : nullptr, report);
   if (failed(bytes))
     return badInput;
-  if (Error error = writeOutputFile(options.output, *bytes))
-    return fail("cannot write '" + options.output +
-                "': " + toString(std::move(error)));
+
+  std::vector<std::pair<std::string, std::string>> files;
+  if (!options.wantsOnlyReports())
+    files.emplace_back(options.output, std::move(*bytes));
+  for (const std::string &path : options.reports)
+    files.emplace_back(path, formatReport(report, path));
+  for (const auto &[path, contents] : files)
+    if (Error error = writeOutputFile(path, contents))
+      return fail("cannot write '" + path + "': " + toString(std::move(error)));
   return 0;
 }

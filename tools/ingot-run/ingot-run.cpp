@@ -55,6 +55,18 @@ struct CommandLine {
                           cl::cat(category)};
   cl::opt<bool> profile{"profile", cl::desc("Show the simulator's counters"),
                         cl::cat(category)};
+  cl::opt<bool> kernelTimes{"kernel-times", cl::desc("Time each kernel"),
+                            cl::cat(category)};
+  cl::opt<std::string> trace{"trace", cl::value_desc("file.json"),
+                             cl::desc("Write those times for Perfetto"),
+                             cl::cat(category)};
+  cl::opt<std::string> tune{
+      "tune", cl::value_desc("file.json"),
+      cl::desc("Time schedules, add the winners to this file, and use them"),
+      cl::cat(category)};
+  cl::opt<std::string> schedules{"schedules", cl::value_desc("file.json"),
+                                 cl::desc("Use what --tune has found"),
+                                 cl::cat(category)};
   cl::opt<bool> json{"json", cl::desc("Report as JSON"), cl::cat(category)};
   cl::opt<bool> cases{"onnx-cases",
                       cl::desc("Run ONNX's backend tests in the given folder"),
@@ -75,10 +87,14 @@ llvm::Expected<ExitStatus> CommandLine::run() {
                         .inputs = inputs,
                         .outputs = outputs,
                         .expected = expected,
+                        .schedules = schedules,
+                        .tune = tune,
+                        .trace = trace,
                         .seed = seed,
                         .verify = verify || !reference.empty(),
                         .benchmark = benchmark,
                         .profile = profile,
+                        .kernelTimes = kernelTimes,
                         .json = json};
   for (llvm::StringRef size : sizes) {
     auto [name, value] = size.rsplit('=');

@@ -9,6 +9,7 @@
 #include "mlir/IR/OwningOpRef.h"
 #include "llvm/Support/SourceMgr.h"
 
+#include <functional>
 #include <string>
 
 namespace ingot {
@@ -57,9 +58,22 @@ enum class Stage {
   Plan,        ///< A description of that code's kernels and their launches.
 };
 
+struct Report;
+class TunedSchedules;
+
+/// Hears what the compiler is doing, and how much of it is done. A step that
+/// cannot be counted has a `total` of 0.
+using ProgressListener =
+    std::function<void(llvm::StringRef step, size_t done, size_t total)>;
+
 struct CompileOptions {
   /// Whether to read and write the disk cache.
   bool useCache = true;
+  /// Schedules to use in place of the cost model's.
+  const TunedSchedules *tuned = nullptr;
+  /// Receives what became of the program's ops.
+  Report *report = nullptr;
+  ProgressListener onProgress = nullptr;
 };
 
 /// Compiles `module`, which is left unchanged, for each chip in `targets`, and
@@ -71,7 +85,8 @@ mlir::FailureOr<std::string> compile(mlir::ModuleOp module,
 /// Returns `module`, which is left unchanged, at `stage` for the chip `target`.
 /// Stages up to `Fused` are the same for all chips and ignore `target`.
 mlir::FailureOr<std::string> emit(mlir::ModuleOp module, Stage stage,
-                                  llvm::StringRef target);
+                                  llvm::StringRef target,
+                                  const TunedSchedules *tuned = nullptr);
 
 } // namespace ingot
 

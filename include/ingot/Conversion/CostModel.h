@@ -33,20 +33,39 @@ struct ContractionTraits {
   bool stagesResult = false;
   /// Whether the model may split the depth, which takes a second kernel.
   bool canSplit = false;
+
+  /// Returns a name that tells problems apart, in every build: the type, the
+  /// extents, and a hash of the rest.
+  std::string getKey() const;
 };
 
 struct Schedule {
   int64_t tileM, tileN, tileK, wavesM, wavesN, stages, splitK;
   /// How many workgroups are meant to share a compute unit.
   int64_t residentWorkgroups = 1;
+  /// The model's estimate.
+  double cycles = 0;
 
+  /// Returns the attribute for a reader, without a split of 1.
   ScheduleAttr toAttr(mlir::MLIRContext *context) const;
+  /// Returns the attribute that leaves the model no choice.
+  ScheduleAttr toFullAttr(mlir::MLIRContext *context) const;
 };
 
 /// Returns the schedule with the least estimated time among those that agree
 /// with `wanted`, which may be null. Nothing is compiled or run.
 llvm::Expected<Schedule> chooseSchedule(const ContractionTraits &problem,
                                         const Chip &chip, ScheduleAttr wanted);
+
+/// Returns up to `count` schedules that are worth timing, from the least
+/// estimate up. Few of them share a tile, since those differ the least.
+llvm::SmallVector<Schedule> rankSchedules(const ContractionTraits &problem,
+                                          const Chip &chip, size_t count);
+
+/// Returns the problem that `region` puts to the model, if its kernel is a
+/// matrix product.
+std::optional<ContractionTraits> getContractionTraits(FusedOp region,
+                                                      const Chip &chip);
 
 } // namespace ingot
 

@@ -12,9 +12,9 @@ namespace ingot {
 #define GEN_PASS_REGISTRATION
 #include "ingot/Conversion/Passes.h.inc"
 
-/// Adds the passes from fused regions to tile programs that are pipelined, laid
-/// out and synchronised.
-void buildTilingPipeline(mlir::OpPassManager &passes, llvm::StringRef chip);
+/// Adds the passes that pipeline, lay out and synchronise tile programs.
+void buildTileProgramPipeline(mlir::OpPassManager &passes,
+                              llvm::StringRef chip);
 
 /// Adds the passes from there to the gpu dialect.
 void buildTileToGPUPipeline(mlir::OpPassManager &passes, llvm::StringRef chip);

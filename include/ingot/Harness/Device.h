@@ -63,9 +63,9 @@ public:
   resolve(const llvm::StringMap<int64_t> &sizes,
           ArrayRef<HostTensor> leadingInputs = {}) const;
 
-private:
   llvm::Expected<Signature> getSignature(ArrayRef<int64_t> sizes) const;
 
+private:
   std::shared_ptr<IngotPackage> package;
   size_t index = 0;
 };

@@ -20,9 +20,12 @@ struct RunOptions {
   ImportOptions import;
   /// Paths of .npy or .pb files, in the function's order.
   std::vector<std::string> inputs, outputs, expected;
+  /// Paths of tuned schedules to read, or to add to; and of a trace to write.
+  std::string schedules, tune, trace;
   std::optional<double> tolerance;
   uint64_t seed = 0;
-  bool verify = false, benchmark = false, profile = false, json = false;
+  bool verify = false, benchmark = false, profile = false, kernelTimes = false,
+       json = false;
 };
 
 /// Does what `options` ask, and reports on standard output.

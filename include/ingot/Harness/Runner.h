@@ -14,6 +14,10 @@ struct Timing {
   bool isEstimate;
 };
 
+/// Returns how far results may differ, relatively, if only the order of their
+/// sums does: two last places of the coarsest type, and in f32 a few more.
+double getOrderTolerance(const Signature &signature);
+
 /// A function loaded on a device, with buffers for one signature.
 ///
 /// Whatever the function may write starts out poisoned and lies between guard
@@ -24,10 +28,18 @@ public:
   create(const Device &device, const Function &function, Signature signature);
 
   const Device &getDevice() const { return device; }
+  const Function &getFunction() const { return function; }
   const IngotFunctionInfo &getInfo() const { return function.getInfo(); }
   const Signature &getSignature() const { return signature; }
   /// Returns the result's name, or else "output N".
   std::string getOutputName(size_t index) const;
+
+  /// Returns a runner on the same buffers. The `sizes` must change no shape.
+  Runner withSizes(ArrayRef<int64_t> sizes) const {
+    Runner other = *this;
+    other.signature.sizes.assign(sizes);
+    return other;
+  }
 
   /// Uploads the inputs, poisons the rest, and runs the one-time preparation.
   llvm::Error load(ArrayRef<HostTensor> inputs) const;

@@ -3,17 +3,13 @@
 #ifndef INGOT_HARNESS_VERDICT_H
 #define INGOT_HARNESS_VERDICT_H
 
+#include "ingot/Compiler/Report.h"
 #include "ingot/Harness/Comparison.h"
 #include "ingot/Harness/Runner.h"
 #include "ingot/Harness/SeededData.h"
 #include "llvm/Support/JSON.h"
 
 namespace ingot::harness {
-
-/// JSON holds only valid UTF-8, which names and paths need not be.
-inline std::string toJSONText(StringRef text) {
-  return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
-}
 
 /// The comparisons made of a function's results.
 class Verdict {

@@ -54,6 +54,9 @@ Status readPackage(Bytes file, Package &package);
 /// Recomputes the checksum in the header of `file`, which must have one.
 void updateChecksum(std::span<uint8_t> file);
 
+/// Returns the variant of `plan` for these run-time sizes, or else `plan`.
+const PlanT &selectPlan(const PlanT &plan, std::span<const int64_t> sizes);
+
 size_t getElementBytes(ElementType type);
 
 /// The bytes of a tensor, unless an extent is negative or they overflow.

@@ -11,7 +11,9 @@
 #include "ingot/Dialect/Tile/Analysis/MatrixLayout.h"
 #include "ingot/Dialect/Tile/Transforms/PipelineDepth.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/xxhash.h"
 #include <cmath>
+#include <map>
 
 using namespace mlir;
 using namespace ingot;
@@ -39,6 +41,25 @@ static double overlapped(double a, double b) {
 ScheduleAttr Schedule::toAttr(MLIRContext *context) const {
   return ScheduleAttr::get(context, tileM, tileN, tileK, wavesM, wavesN, stages,
                            splitK > 1 ? std::optional(splitK) : std::nullopt);
+}
+
+ScheduleAttr Schedule::toFullAttr(MLIRContext *context) const {
+  return ScheduleAttr::get(context, tileM, tileN, tileK, wavesM, wavesN, stages,
+                           splitK);
+}
+
+std::string ContractionTraits::getKey() const {
+  std::vector<int64_t> rest = {resultBytes, stagesResult, canSplit};
+  for (const LoadTraits &operand : operands) {
+    llvm::append_range(rest, operand.widths);
+    llvm::append_range(rest, operand.strides);
+    llvm::append_values(rest, operand.copyDim.value_or(2), operand.loads,
+                        operand.bytes, operand.arithmetic);
+  }
+  uint32_t hash = llvm::xxh3_64bits({reinterpret_cast<uint8_t *>(rest.data()),
+                                     rest.size() * sizeof(int64_t)});
+  return llvm::formatv("{0} batch={1} m={2} n={3} k={4} {5:x-8}", elementType,
+                       batch, m, n, k, hash);
 }
 
 namespace {
@@ -270,9 +291,11 @@ static std::string findProblem(const MatrixInstruction &instruction,
       .findProblem();
 }
 
-llvm::Expected<Schedule> ingot::chooseSchedule(const ContractionTraits &problem,
-                                               const Chip &chip,
-                                               ScheduleAttr wanted) {
+/// Visits each schedule that agrees with `wanted` and fits the chip. Returns
+/// why there is none, or an empty string.
+static std::string visitSchedules(const ContractionTraits &problem,
+                                  const Chip &chip, ScheduleAttr wanted,
+                                  function_ref<void(const Schedule &)> visit) {
   using Choices = SmallVector<int64_t, 8>;
   using Getter = std::optional<int64_t> (ScheduleAttr::*)() const;
   auto choose = [&](Getter field, const Choices &defaults) {
@@ -288,29 +311,26 @@ llvm::Expected<Schedule> ingot::chooseSchedule(const ContractionTraits &problem,
       whole < 2 * depths.front())
     depths.push_back(whole);
 
-  std::optional<Schedule> best;
-  double bestCycles = 0;
+  bool hasVisited = false;
   std::string problemFound;
   auto consider = [&](Schedule schedule) {
     Estimate estimate(problem, chip, schedule);
     if (int64_t bytes = estimate.getSharedBytes();
         bytes > chip.workgroupSharedBytes) {
-      if (!best)
+      if (!hasVisited)
         problemFound = llvm::formatv(
             "it needs {0} bytes of shared memory, and there are {1}", bytes,
             chip.workgroupSharedBytes);
       return;
     }
-    double cycles = estimate.getCycles();
-    if (best && cycles >= bestCycles)
-      return;
+    schedule.cycles = estimate.getCycles();
     // Promising more than is useful would only take registers away.
     schedule.residentWorkgroups = std::clamp<int64_t>(
         estimate.getResidentWorkgroups(), 1,
         std::min<int64_t>(
             divideCeil(estimate.countWorkgroups(), chip.computeUnits) + 1, 4));
-    best = schedule;
-    bestCycles = cycles;
+    hasVisited = true;
+    visit(schedule);
   };
 
   // Otherwise more than two stages would go unused.
@@ -349,7 +369,42 @@ llvm::Expected<Schedule> ingot::chooseSchedule(const ContractionTraits &problem,
                    choose(&ScheduleAttr::getStages, stageCounts))
                 consider({tileM, tileN, tileK, wavesM, wavesN, stages, split});
           }
+  return hasVisited ? "" : problemFound;
+}
+
+llvm::Expected<Schedule> ingot::chooseSchedule(const ContractionTraits &problem,
+                                               const Chip &chip,
+                                               ScheduleAttr wanted) {
+  std::optional<Schedule> best;
+  std::string problemFound =
+      visitSchedules(problem, chip, wanted, [&](const Schedule &schedule) {
+        if (!best || schedule.cycles < best->cycles)
+          best = schedule;
+      });
   if (!best)
     return llvm::createStringError(problemFound);
   return *best;
+}
+
+SmallVector<Schedule> ingot::rankSchedules(const ContractionTraits &problem,
+                                           const Chip &chip, size_t count) {
+  constexpr int maxPerTile = 3;
+  std::multimap<double, Schedule> all;
+  visitSchedules(problem, chip, nullptr, [&](const Schedule &schedule) {
+    all.emplace(schedule.cycles, schedule);
+  });
+
+  SmallVector<Schedule> ranked;
+  std::map<std::pair<int64_t, int64_t>, int> taken;
+  for (const Schedule &schedule : llvm::make_second_range(all)) {
+    // Stages beyond the number of steps change neither code nor estimate.
+    bool isRepeat = llvm::any_of(ranked, [&](const Schedule &earlier) {
+      return earlier.cycles == schedule.cycles;
+    });
+    if (!isRepeat && taken[{schedule.tileM, schedule.tileN}]++ < maxPerTile)
+      ranked.push_back(schedule);
+    if (ranked.size() == count)
+      break;
+  }
+  return ranked;
 }

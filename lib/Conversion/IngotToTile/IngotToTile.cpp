@@ -2,6 +2,7 @@
 
 #include "Kernels.h"
 #include "Reduction.h"
+#include "ScheduleChooser.h"
 #include "ingot/Conversion/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -26,13 +27,14 @@ static std::string getKernelName(StringRef function, unsigned index) {
   return name + "_" + std::to_string(index);
 }
 
-static LogicalResult buildKernel(KernelBuilder &builder, FusedOp region) {
+static LogicalResult buildKernel(KernelBuilder &builder, FusedOp region,
+                                 ScheduleChooser &chooser) {
   for (RecurrenceOp op : region.getOps<RecurrenceOp>())
     return buildRecurrenceKernel(builder, op);
   std::optional<Reduction> reduction;
   for (ContractionOp contraction : region.getOps<ContractionOp>()) {
     if (!isTooThinForMatrices(builder, contraction))
-      return buildMatrixKernel(builder, contraction);
+      return buildMatrixKernel(builder, contraction, chooser);
     reduction.emplace(contraction);
   }
   for (ReductionOp op : region.getOps<ReductionOp>())
@@ -45,6 +47,21 @@ static LogicalResult buildKernel(KernelBuilder &builder, FusedOp region) {
   else
     buildReductionKernel(builder, *reduction);
   return success();
+}
+
+std::optional<ContractionTraits> ingot::getContractionTraits(FusedOp region,
+                                                             const Chip &chip) {
+  MLIRContext *context = region.getContext();
+  context->loadDialect<affine::AffineDialect, arith::ArithDialect,
+                       gpu::GPUDialect, scf::SCFDialect, tile::TileDialect>();
+  OpBuilder detached(context);
+  OwningOpRef<gpu::GPUModuleOp> scratch =
+      gpu::GPUModuleOp::create(detached, region.getLoc(), "scratch");
+  KernelBuilder builder(region, "probe", *scratch, chip, nullptr);
+  for (ContractionOp contraction : region.getOps<ContractionOp>())
+    if (!isTooThinForMatrices(builder, contraction))
+      return getMatrixTraits(builder, contraction);
+  return std::nullopt;
 }
 
 namespace {
@@ -66,6 +83,7 @@ struct ConvertIngotToTilePass
     auto kernels =
         gpu::GPUModuleOp::create(builder, module.getLoc(), "kernels");
     SymbolTable(module).insert(kernels);
+    ScheduleChooser chooser(module, *chip);
     unsigned count = 0;
     DenseSet<FusedOp> replaced;
     auto markReplaced = [&](FusedOp region) { replaced.insert(region); };
@@ -74,7 +92,7 @@ struct ConvertIngotToTilePass
         StringRef function = region->getParentOfType<func::FuncOp>().getName();
         KernelBuilder builder(region, getKernelName(function, count++), kernels,
                               *chip, markReplaced);
-        if (failed(buildKernel(builder, region)))
+        if (failed(buildKernel(builder, region, chooser)))
           return signalPassFailure();
       }
     }

@@ -19,12 +19,43 @@ Coordinates ingot::getShape(Value tensor) {
   return getSymbolicShape(cast<RankedTensorType>(tensor.getType()));
 }
 
-/// Evaluates `size` with each size symbol set to `choose` of its bounds.
-static int64_t evaluateSize(AffineExpr size, ArrayRef<SizeAttr> sizes,
-                            function_ref<int64_t(SizeAttr)> choose) {
-  auto values = llvm::map_to_vector(
-      sizes, [&](SizeAttr bounds) { return tile::IndexExpr(choose(bounds)); });
+static int64_t evaluateSize(AffineExpr size, ArrayRef<int64_t> symbols) {
+  auto values = llvm::to_vector_of<tile::IndexExpr>(symbols);
   return tile::IndexExpr::evaluate(size, {}, values).getConstant();
+}
+
+static int64_t getGreatestSize(AffineExpr size, ArrayRef<SizeAttr> sizes) {
+  return evaluateSize(
+      size, llvm::map_to_vector(sizes, std::mem_fn(&SizeAttr::getMax)));
+}
+
+/// Returns the function whose sizes the kernel of `region` is built for.
+/// Variants share what is prepared, so that is built as for their original.
+static func::FuncOp getSizingFunction(FusedOp region) {
+  auto function = region->getParentOfType<func::FuncOp>();
+  StringAttr original =
+      tile::TileDialect::VariantOfAttrHelper(region.getContext())
+          .getAttr(function);
+  if (!original || !region.getPrepare())
+    return function;
+  auto found =
+      SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(function, original);
+  return found && getSizes(found).size() == getSizes(function).size()
+             ? found
+             : function;
+}
+
+/// Returns the sizes that `function` names, or else the geometric means of
+/// their bounds.
+static SmallVector<int64_t> getTypicalSizes(func::FuncOp function) {
+  if (DenseI64ArrayAttr named =
+          tile::TileDialect::TypicalSizesAttrHelper(function.getContext())
+              .getAttr(function);
+      named && size_t(named.size()) == getSizes(function).size())
+    return llvm::to_vector(named.asArrayRef());
+  return llvm::map_to_vector(getSizes(function), [](SizeAttr size) -> int64_t {
+    return std::ceil(std::sqrt(double(size.getMin()) * size.getMax()));
+  });
 }
 
 KernelBuilder::KernelBuilder(FusedOp region, StringRef name,
@@ -32,7 +63,8 @@ KernelBuilder::KernelBuilder(FusedOp region, StringRef name,
                              function_ref<void(FusedOp)> onReplace)
     : ImplicitLocOpBuilder(atBlockEnd(region.getLoc(), module.getBody())),
       region(region), chip(chip), onReplace(onReplace),
-      sizes(getSizes(region->getParentOfType<func::FuncOp>())) {
+      sizes(getSizes(getSizingFunction(region))),
+      typicalSizes(getTypicalSizes(getSizingFunction(region))) {
   SmallVector<Type> sizeTypes(sizes.size(), getIndexType());
   kernel = gpu::GPUFuncOp::create(*this, name, getFunctionType(sizeTypes, {}));
   kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), getUnitAttr());
@@ -95,7 +127,7 @@ Value KernelBuilder::addUpdatedInput(Value tensor) {
 
 std::pair<AffineExpr, AffineExpr> KernelBuilder::addPhases(AffineExpr count) {
   phases = count;
-  int64_t most = evaluateSize(count, sizes, std::mem_fn(&SizeAttr::getMax));
+  int64_t most = getGreatestSize(count, sizes);
   auto addBound = [&](int64_t least) {
     unsigned index = kernel.getNumArguments();
     NamedAttribute range(tile::rangeAttrName,
@@ -145,6 +177,17 @@ Value KernelBuilder::addResult(ArrayRef<AffineExpr> extents, Type elementType) {
   return addArgument(type);
 }
 
+Location KernelBuilder::getLaunchLocation() {
+  SmallVector<FusedOp> regions = storedRegions;
+  if (regions.empty())
+    regions.push_back(region);
+  SmallVector<Location> places = {regions.front().getLoc()};
+  for (FusedOp part : regions)
+    for (Operation &op : part.getBody().front().without_terminator())
+      places.push_back(op.getLoc());
+  return getFusedLoc(places, regions.front().getBoundaryAttr());
+}
+
 SmallVector<Value> KernelBuilder::launch() {
   IRRewriter rewriter(getContext());
   (void)runRegionDCE(rewriter, kernel.getBody());
@@ -165,7 +208,7 @@ SmallVector<Value> KernelBuilder::launch() {
   setInsertionPoint(region);
   ValueRange results =
       tile::LaunchOp::create(
-          *this, resultTypes,
+          *this, getLaunchLocation(), resultTypes,
           SymbolRefAttr::get(module.getNameAttr(),
                              SymbolRefAttr::get(kernel.getNameAttr())),
           operands,
@@ -258,11 +301,7 @@ Value KernelBuilder::computeIndex(AffineExpr expr) {
 }
 
 int64_t KernelBuilder::getTypicalSize(AffineExpr size) const {
-  auto getGeometricMean = [](SizeAttr bounds) -> int64_t {
-    return std::ceil(
-        std::sqrt(std::max<double>(bounds.getMin(), 1) * bounds.getMax()));
-  };
-  return std::max<int64_t>(evaluateSize(size, sizes, getGeometricMean), 1);
+  return std::max<int64_t>(evaluateSize(size, typicalSizes), 1);
 }
 
 Coordinates KernelBuilder::distribute(ArrayRef<AffineExpr> extents,
@@ -274,8 +313,7 @@ Coordinates KernelBuilder::distribute(ArrayRef<AffineExpr> extents,
   tile::TileDialect::WavesAttrHelper(getContext())
       .setAttr(kernel, getI64IntegerAttr(waves));
   workgroups = llvm::product_of(extents, getAffineConstantExpr(1));
-  int64_t most =
-      evaluateSize(workgroups, sizes, std::mem_fn(&SizeAttr::getMax));
+  int64_t most = getGreatestSize(workgroups, sizes);
   Value id = gpu::BlockIdOp::create(
       *this, gpu::Dimension::x,
       getIndexAttr(std::clamp<int64_t>(most, 1, INT32_MAX)));

@@ -222,6 +222,10 @@ private:
   mlir::Value applyPointwise(PointwiseOp op, mlir::ValueRange tiles,
                              llvm::ArrayRef<int64_t> shape);
 
+  /// Returns the places of the ops that the kernel runs, with the reason for
+  /// its being a kernel of its own as metadata.
+  mlir::Location getLaunchLocation();
+
   /// Renumbers the symbols of `maps` to leave out the unused ones, and returns
   /// the values of the others.
   llvm::SmallVector<mlir::Value>
@@ -238,6 +242,7 @@ private:
   /// The views of the region's results, once there are any.
   llvm::SmallVector<mlir::Value> outputViews;
   llvm::SmallVector<SizeAttr> sizes;
+  llvm::SmallVector<int64_t> typicalSizes;
   llvm::SmallVector<mlir::Value> symbols;
   mlir::AffineExpr workgroups, phases;
   mlir::Value updatedInput;

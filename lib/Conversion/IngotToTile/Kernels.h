@@ -8,6 +8,7 @@
 namespace ingot {
 
 class Reduction;
+class ScheduleChooser;
 
 // Each of these builds and launches a kernel. One that splits a reduction among
 // workgroups leaves a region behind, which combines their parts.
@@ -18,9 +19,14 @@ void buildPointwiseKernel(KernelBuilder &builder);
 /// Returns whether the products of a contraction are too thin for tiles.
 bool isTooThinForMatrices(KernelBuilder &builder, ContractionOp contraction);
 
+/// Returns the contraction as the cost model sees it.
+ContractionTraits getMatrixTraits(KernelBuilder &builder,
+                                  ContractionOp contraction);
+
 /// Computes the contraction as tiles of a matrix product.
 mlir::LogicalResult buildMatrixKernel(KernelBuilder &builder,
-                                      ContractionOp contraction);
+                                      ContractionOp contraction,
+                                      ScheduleChooser &chooser);
 
 /// Returns whether `reduction` is a short one, such as a sliding window.
 bool isWindow(KernelBuilder &builder, const Reduction &reduction);

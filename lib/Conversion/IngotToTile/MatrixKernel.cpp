@@ -2,6 +2,7 @@
 
 #include "Kernels.h"
 #include "Reduction.h"
+#include "ScheduleChooser.h"
 #include "ingot/Dialect/Ingot/IR/Elements.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -22,7 +23,8 @@ public:
   MatrixKernel(KernelBuilder &builder, ContractionOp op);
 
   bool isTooThin();
-  LogicalResult build();
+  ContractionTraits getTraits();
+  LogicalResult build(ScheduleChooser &chooser);
 
 private:
   struct Side {
@@ -44,7 +46,6 @@ private:
     return builder.getTypicalSize(nest.getCount(loops));
   }
   AffineMap getOperandMap(const LoopNest &point, unsigned side);
-  ContractionTraits getTraits();
   void placeTile(const ContractionTraits &traits);
   Value stageOperand(unsigned side, Value firstColumn);
   Value buildProduct();
@@ -153,6 +154,10 @@ ContractionTraits MatrixKernel::getTraits() {
                          !isa<BlockArgument>(pointwise.getYieldedValue()));
   });
   traits.canSplit = !hasEpilogue || traits.k > extremeDepth;
+  // Pieces of a transposed operand cannot be reordered to give wide stores.
+  traits.stagesResult =
+      findStatistics().first ||
+      (traits.operands[1].copyDim == 0u && traits.resultBytes < 4);
   return traits;
 }
 
@@ -349,15 +354,11 @@ void MatrixKernel::storeStatistics(ReductionOp statistics, unsigned side,
     builder.createStore(total, view, builder.getMap(2, place), line);
 }
 
-LogicalResult MatrixKernel::build() {
+LogicalResult MatrixKernel::build(ScheduleChooser &chooser) {
   const Chip &chip = builder.getChip();
   ContractionTraits traits = getTraits();
   auto [statistics, statisticsSide] = findStatistics();
-  // Pieces of a transposed operand cannot be reordered to give wide stores.
-  traits.stagesResult = statistics || (traits.operands[1].copyDim == 0u &&
-                                       traits.resultBytes < 4);
-  if (llvm::Error error =
-          chooseSchedule(traits, chip, op.getScheduleAttr()).moveInto(schedule))
+  if (llvm::Error error = chooser.choose(op, traits).moveInto(schedule))
     return emitError(op.getLoc()) << "the schedule does not fit " << chip.name
                                   << ": " << toString(std::move(error));
   tile::TileDialect::ScheduleAttrHelper(builder.getContext())
@@ -395,7 +396,13 @@ bool ingot::isTooThinForMatrices(KernelBuilder &builder,
   return MatrixKernel(builder, contraction).isTooThin();
 }
 
+ContractionTraits ingot::getMatrixTraits(KernelBuilder &builder,
+                                         ContractionOp contraction) {
+  return MatrixKernel(builder, contraction).getTraits();
+}
+
 LogicalResult ingot::buildMatrixKernel(KernelBuilder &builder,
-                                       ContractionOp contraction) {
-  return MatrixKernel(builder, contraction).build();
+                                       ContractionOp contraction,
+                                       ScheduleChooser &chooser) {
+  return MatrixKernel(builder, contraction).build(chooser);
 }

@@ -393,6 +393,8 @@ void Reduction::combineParts(ValueRange parts) const {
           }));
   }
 
+  cast<FusedOp>(op->getParentOp())
+      .setBoundary("it adds up the parts of a split reduction");
   Block *region = op->getBlock();
   rewriter.replaceOp(op, results);
   for (Operation &other : llvm::make_early_inc_range(llvm::reverse(*region)))

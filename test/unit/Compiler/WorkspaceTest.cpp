@@ -25,7 +25,7 @@ struct Graph {
 
   bool waitsFor(unsigned later, unsigned earlier) const {
     return llvm::any_of(launches[later].dependencies, [&](unsigned input) {
-      return input == earlier || waitsFor(input, earlier);
+      return input == earlier || (input > earlier && waitsFor(input, earlier));
     });
   }
 
@@ -50,6 +50,41 @@ TEST(Workspace, BottleneckBlocksNeedOnlyTheirPeak) {
             2 * 4096 + 1024);
 }
 
+TEST(Workspace, StaysWithinATenthOfThePeakAtEveryBatch) {
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
+  for (int trial = 0; trial < 100; ++trial) {
+    // A chain with skips of any length, through tensors of very unlike sizes.
+    Graph graph;
+    for (uint32_t position = 0; position < 60; ++position) {
+      std::vector<uint32_t> inputs;
+      if (position > 0)
+        inputs.push_back(position - 1);
+      if (position > 1 && random() % 3 == 0)
+        inputs.push_back(position - 2 - random() % std::min(position - 1, 12U));
+      int64_t bytes = (1 + random() % 12) << (8 + random() % 4);
+      graph.add(makeBinary(Op::Mul, makeSize(0), makeConstant(bytes)), inputs);
+    }
+    std::vector<SlotT> slots =
+        placeTemporaries(graph.temporaries, graph.launches, {8});
+
+    for (int64_t batch : {1, 7, 64}) {
+      Bindings bindings{{&batch, 1}};
+      int64_t peak = 0;
+      for (unsigned position = 0; position < slots.size(); ++position) {
+        int64_t live = 0;
+        for (const Temporary &temporary : graph.temporaries)
+          if (temporary.writer <= position &&
+              position <= temporary.getLastUse())
+            live += *evaluate(temporary.bytes, bindings);
+        peak = std::max(peak, live);
+      }
+      EXPECT_EQ(getPeakBytes(graph.temporaries, batch), peak);
+      EXPECT_LE(*getArenaBytes(slots, bindings), 1.1 * peak)
+          << "trial " << trial;
+    }
+  }
+}
+
 TEST(Workspace, LiveBuffersNeverOverlapAtAnySize) {
   std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
   int overlaps = 0;
@@ -61,7 +96,10 @@ TEST(Workspace, LiveBuffersNeverOverlapAtAnySize) {
         if (random() % (back + 1) != 1)
           inputs.push_back(position - back);
       Terms bytes = makeConstant(1 + random() % 5000);
-      graph.add(random() % 2 ? bytes : makeBinary(Op::Mul, bytes, makeSize(0)),
+      const Terms units[] = {
+          makeSize(0), makeBinary(Op::CeilDiv, makeSize(0), makeConstant(3))};
+      graph.add(random() % 3 ? makeBinary(Op::Mul, units[random() % 2], bytes)
+                             : bytes,
                 inputs);
     }
     std::vector<SlotT> slots =

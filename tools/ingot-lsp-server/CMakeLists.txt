@@ -1,0 +1,1 @@
+add_ingot_tool(ingot-lsp-server ingot-lsp-server.cpp LINK IngotCompiler)
