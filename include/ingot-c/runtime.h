@@ -62,7 +62,11 @@ typedef enum IngotElementType {
   IngotF8E4M3FN = 8,
   IngotF8E5M2 = 9,
   IngotF8E4M3FNUZ = 10,
-  IngotF8E5M2FNUZ = 11
+  IngotF8E5M2FNUZ = 11,
+  IngotI16 = 12,
+  IngotU16 = 13,
+  IngotU32 = 14,
+  IngotU64 = 15
 } IngotElementType;
 
 /// A run-time size and its inclusive bounds.

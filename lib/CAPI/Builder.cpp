@@ -23,7 +23,11 @@ constexpr std::pair<IngotElementType, StringRef> elementNames[] = {
     {IngotF8E4M3FN, "f8E4M3FN"},
     {IngotF8E5M2, "f8E5M2"},
     {IngotF8E4M3FNUZ, "f8E4M3FNUZ"},
-    {IngotF8E5M2FNUZ, "f8E5M2FNUZ"}};
+    {IngotF8E5M2FNUZ, "f8E5M2FNUZ"},
+    {IngotI16, "i16"},
+    {IngotU16, "ui16"},
+    {IngotU32, "ui32"},
+    {IngotU64, "ui64"}};
 
 /// The function is complete, with its return, between any two calls.
 struct IngotBuilder {

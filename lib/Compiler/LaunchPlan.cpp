@@ -64,7 +64,11 @@ static std::optional<package::ElementType> getElementType(Type type) {
       {isa<Float8E4M3FNType>(type), F8E4M3FN},
       {isa<Float8E5M2Type>(type), F8E5M2},
       {isa<Float8E4M3FNUZType>(type), F8E4M3FNUZ},
-      {isa<Float8E5M2FNUZType>(type), F8E5M2FNUZ}};
+      {isa<Float8E5M2FNUZType>(type), F8E5M2FNUZ},
+      {type.isSignlessInteger(16), I16},
+      {type.isUnsignedInteger(16), U16},
+      {type.isUnsignedInteger(32), U32},
+      {type.isUnsignedInteger(64), U64}};
   for (auto [matches, elementType] : types)
     if (matches)
       return elementType;
@@ -189,7 +193,7 @@ LogicalResult FunctionPlanner::checkType(Value value) {
     return error() << "cannot be kept in a device buffer";
   if (!type.hasStaticShape() && !type.getEncoding())
     return error() << "needs its symbolic shape as its encoding";
-  return verifyTensorType(type, error);
+  return isEmptyTensor(type) ? success() : verifyTensorType(type, error);
 }
 
 LogicalResult FunctionPlanner::checkKernel(tile::LaunchOp launch,
@@ -244,6 +248,8 @@ LogicalResult FunctionPlanner::bindSignature() {
   Operation *terminator = function.front().getTerminator();
   for (OpOperand &result : terminator->getOpOperands()) {
     Buffer buffer{OperandKind::Result, result.getOperandNumber()};
+    if (isEmptyTensor(result.get().getType()))
+      continue;
     if (!result.get().getDefiningOp<tile::LaunchOp>() ||
         !buffers.try_emplace(result.get(), buffer).second)
       return terminator->emitOpError()
@@ -254,6 +260,8 @@ LogicalResult FunctionPlanner::bindSignature() {
 }
 
 LogicalResult FunctionPlanner::bindConstant(ConstantOp constant) {
+  if (isEmptyTensor(constant.getType()))
+    return checkType(constant);
   ElementsAttr value = constant.getValue();
   if (value.isSplat() &&
       *package::evaluate(getBytes(constant), {}) > maxSplatBytes)

@@ -97,7 +97,11 @@ static Expected<ElementType> getType(const IngotTensorInfo &tensor) {
       {IngotF8E4M3FN, F8E4M3FN},
       {IngotF8E5M2, F8E5M2},
       {IngotF8E4M3FNUZ, F8E4M3FNUZ},
-      {IngotF8E5M2FNUZ, F8E5M2FNUZ}};
+      {IngotF8E5M2FNUZ, F8E5M2FNUZ},
+      {IngotI16, I16},
+      {IngotU16, U16},
+      {IngotU32, U32},
+      {IngotU64, U64}};
   for (auto [packaged, type] : types)
     if (packaged == tensor.type)
       return type;
@@ -154,7 +158,7 @@ Function::resolve(const llvm::StringMap<int64_t> &sizes,
     return smallest.takeError();
   SmallVector<int64_t> values(least);
   for (auto [position, symbol] : llvm::enumerate(symbols)) {
-    // A dimension is this size if it follows it from one bound to the other.
+    // A dimension is a multiple of this size if it is one at both bounds.
     SmallVector<int64_t> probe(least);
     probe[position] = symbol.max;
     Expected<Signature> grown = getSignature(probe);
@@ -164,8 +168,10 @@ Function::resolve(const llvm::StringMap<int64_t> &sizes,
          llvm::zip(leadingInputs, smallest->inputs, grown->inputs))
       for (auto [extent, min, max] :
            llvm::zip(input.getSpec().shape, from.shape, to.shape))
-        if (min == symbol.min && max == symbol.max && min != max)
-          values[position] = extent;
+        if (int64_t factor = max / std::max<int64_t>(symbol.max, 1);
+            min == factor * symbol.min && max == factor * symbol.max &&
+            min != max)
+          values[position] = extent / factor;
     if (auto given = sizes.find(symbol.name); given != sizes.end())
       values[position] = given->second;
   }

@@ -41,7 +41,11 @@ constexpr Format formats[] = {
     {"f8E4M3FN", Format::AllOnesIsNaN, 8, 3, 0x1p-6, 448},
     {"f8E5M2", Format::IEEE, 8, 2, 0x1p-14, 57344},
     {"f8E4M3FNUZ", Format::MinusZeroIsNaN, 8, 3, 0x1p-7, 240},
-    {"f8E5M2FNUZ", Format::MinusZeroIsNaN, 8, 2, 0x1p-15, 57344}};
+    {"f8E5M2FNUZ", Format::MinusZeroIsNaN, 8, 2, 0x1p-15, 57344},
+    {"i16", Format::Signed, 16, 0, 1, INT16_MAX},
+    {"ui16", Format::Unsigned, 16, 0, 1, UINT16_MAX},
+    {"ui32", Format::Unsigned, 32, 0, 1, UINT32_MAX},
+    {"ui64", Format::Unsigned, 64, 0, 1, 0x1.fffffffffffffp62}};
 
 static const Format &getFormat(ElementType type) { return formats[int(type)]; }
 

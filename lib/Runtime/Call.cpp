@@ -43,7 +43,7 @@ Status runtime::inferSizes(const FunctionT &function,
     return BufferLabel{"argument", i, function.arguments[i].name}.str();
   };
 
-  // The first dimension that is a size by itself decides that size.
+  // The first dimension that is a size, or a multiple, decides that size.
   std::vector<std::optional<int64_t>> found(function.sizes.size());
   for (size_t i = 0; i < shapes.size(); ++i) {
     const std::vector<ExprT> &shape = function.arguments[i].shape;
@@ -53,9 +53,17 @@ Status runtime::inferSizes(const FunctionT &function,
     for (size_t d = 0; d < shape.size(); ++d) {
       INGOT_REQUIRE(shapes[i].extents);
       const Terms &terms = shape[d].terms;
-      if (terms.size() == 1 && terms[0].op == Op::Size &&
-          !found[terms[0].value])
-        found[terms[0].value] = shapes[i].extents[d];
+      bool isMultiple = terms.size() == 3 && terms[1].op == Op::Constant &&
+                        terms[1].value > 0 && terms[2].op == Op::Mul;
+      if ((terms.size() != 1 && !isMultiple) || terms[0].op != Op::Size ||
+          found[terms[0].value])
+        continue;
+      int64_t extent = shapes[i].extents[d];
+      int64_t factor = isMultiple ? terms[1].value : 1;
+      if (extent % factor != 0)
+        return invalid("dimension ", d, " of ", getLabel(i), " is ", extent,
+                       ", expected a multiple of ", factor);
+      found[terms[0].value] = extent / factor;
     }
   }
   for (size_t i = 0; i < found.size(); ++i) {

@@ -18,7 +18,9 @@ static_assert(
     int(ElementType::F8E4M3FN) == IngotF8E4M3FN &&
     int(ElementType::F8E5M2) == IngotF8E5M2 &&
     int(ElementType::F8E4M3FNUZ) == IngotF8E4M3FNUZ &&
-    int(ElementType::MAX) == IngotF8E5M2FNUZ);
+    int(ElementType::F8E5M2FNUZ) == IngotF8E5M2FNUZ &&
+    int(ElementType::I16) == IngotI16 && int(ElementType::U16) == IngotU16 &&
+    int(ElementType::U32) == IngotU32 && int(ElementType::MAX) == IngotU64);
 
 Status LoadedPackage::getFunction(size_t index,
                                   const FunctionT *&function) const {

@@ -29,7 +29,11 @@ constexpr ElementType elementTypes[] = {
     {IngotF8E4M3FN, "float8_e4m3fn", make(Float8_E4M3FN, 8)},
     {IngotF8E5M2, "float8_e5m2", make(Float8_E5M2, 8)},
     {IngotF8E4M3FNUZ, "float8_e4m3fnuz", make(Float8_E4M3FNUZ, 8)},
-    {IngotF8E5M2FNUZ, "float8_e5m2fnuz", make(Float8_E5M2FNUZ, 8)}};
+    {IngotF8E5M2FNUZ, "float8_e5m2fnuz", make(Float8_E5M2FNUZ, 8)},
+    {IngotI16, "int16", make(Int, 16)},
+    {IngotU16, "uint16", make(UInt, 16)},
+    {IngotU32, "uint32", make(UInt, 32)},
+    {IngotU64, "uint64", make(UInt, 64)}};
 
 template <typename Key, typename Field>
 static const ElementType *findBy(Field field, const Key &key) {
@@ -152,11 +156,10 @@ nb::object Array::exportTo(nb::pointer_and_handle<Array> self,
     array.orderBefore(next.equal(nb::int_(1)) ? nullptr
                                               : StreamRef(next).handle);
   std::vector<size_t> shape(array.shape.begin(), array.shape.end());
-  return nb::ndarray<nb::array_api>(array.memory.get(), shape.size(),
-                                    shape.data(), self.h, /*strides=*/nullptr,
-                                    array.type->dlpack,
-                                    array.device->dlpack.device_type,
-                                    array.device->dlpack.device_id)
+  return nb::ndarray<nb::array_api>(
+             array.memory.get(), shape.size(), shape.data(), self.h,
+             /*strides=*/nullptr, array.type->dlpack,
+             array.device->dlpack.device_type, array.device->dlpack.device_id)
       .cast(nb::rv_policy::reference)
       .attr("__dlpack__")(**options);
 }

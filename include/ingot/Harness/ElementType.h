@@ -22,7 +22,11 @@ enum class ElementType {
   F8E4M3FN,
   F8E5M2,
   F8E4M3FNUZ,
-  F8E5M2FNUZ
+  F8E5M2FNUZ,
+  I16,
+  U16,
+  U32,
+  U64
 };
 
 /// Returns the name that the IR gives the type.

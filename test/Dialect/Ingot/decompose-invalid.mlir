@@ -33,13 +33,13 @@ func.func @f() {
 
 // -----
 
-// expected-error @+1 {{argument #0 has type 'memref<4xf32>', expected a ranked tensor of f64, f32, f16, bf16, fp8, i8, ui8, i32 or i64}}
+// expected-error @+1 {{argument #0 has type 'memref<4xf32>', expected a ranked tensor of f64, f32, f16, bf16, fp8, or integers of 8 to 64 bits}}
 func.func @f(%x: memref<4xf32>) { return }
 
 // -----
 
-// expected-error @+1 {{argument #0 has the empty shape [0]}}
-func.func @f(%x: tensor<0xf32>) { return }
+// expected-error @+1 {{argument #0 has the empty shape [?, 0]}}
+func.func @f(%x: tensor<?x0xf32>) { return }
 
 // -----
 

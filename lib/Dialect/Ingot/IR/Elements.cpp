@@ -19,15 +19,17 @@ static bool isFloat8(Type type) {
 }
 
 bool ingot::isElementType(Type type) {
+  if (auto integer = dyn_cast<IntegerType>(type))
+    return !integer.isSigned() &&
+           llvm::is_contained({8U, 16U, 32U, 64U}, integer.getWidth());
   return isa<Float64Type, Float32Type, Float16Type, BFloat16Type>(type) ||
-         isFloat8(type) || type.isSignlessInteger(8) ||
-         type.isUnsignedInteger(8) || type.isSignlessInteger(32) ||
-         type.isSignlessInteger(64);
+         isFloat8(type);
 }
 
 Type ingot::getStorageType(Type element) {
-  if (isFloat8(element) || element.isUnsignedInteger(8))
-    return IntegerType::get(element.getContext(), 8);
+  if (isFloat8(element) || element.isUnsignedInteger())
+    return IntegerType::get(element.getContext(),
+                            element.getIntOrFloatBitWidth());
   return element;
 }
 
@@ -175,13 +177,14 @@ Value ingot::narrowElement(OpBuilder &builder, Location loc, Value wide,
   wide = convertWide(b, loc, wide, element);
   if (isFloat8(element))
     return narrowFloat8(b, wide, Float8(element));
-  if (element.isInteger(8)) {
-    int32_t least = element.isUnsignedInteger() ? 0 : INT8_MIN;
+  if (element.isInteger(8) || element.isInteger(16)) {
+    int32_t count = 1 << element.getIntOrFloatBitWidth();
+    int32_t least = element.isUnsignedInteger() ? 0 : -count / 2;
     wide = b.apply<arith::MinSIOp>(b.apply<arith::MaxSIOp>(wide, least),
-                                   least + UINT8_MAX);
+                                   least + count - 1);
   }
   return convertScalarToDtype(b, loc, wide, getStorageType(element),
-                              /*isUnsignedCast=*/false);
+                              element.isUnsignedInteger());
 }
 
 Value ingot::convertWide(OpBuilder &builder, Location loc, Value wide,

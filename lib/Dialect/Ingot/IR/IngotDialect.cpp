@@ -32,6 +32,8 @@ LogicalResult ingot::verifyStrictOp(Operation *op) {
     if (!attr.getName().strref().contains('.'))
       return op->emitOpError("has no attribute ") << attr.getName();
 
+  if (isa<ConstantOp>(op) && llvm::any_of(op->getResultTypes(), isEmptyTensor))
+    return success();
   auto verifyTypes = [&](TypeRange types, StringRef kind) {
     for (auto [index, type] : llvm::enumerate(types)) {
       auto tensor = dyn_cast<RankedTensorType>(type);

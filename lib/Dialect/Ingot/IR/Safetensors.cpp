@@ -84,8 +84,8 @@ Expected<SafetensorsFile> SafetensorsFile::open(StringRef path) {
 
 /// Returns the format's name for an element type, such as "U8" or "F8_E5M2".
 static std::string getTypeName(Type element) {
-  if (element.isUnsignedInteger(8))
-    return "U8";
+  if (element.isUnsignedInteger())
+    return "U" + std::to_string(element.getIntOrFloatBitWidth());
   if (isa<Float8E4M3FNType>(element))
     return "F8_E4M3";
   std::string name = StringRef(llvm::to_string(element)).upper();

@@ -161,6 +161,12 @@ PoolGeometry::getOutputShape(ArrayRef<AffineExpr> inputShape) const {
   return shape;
 }
 
+bool ingot::isEmptyTensor(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor && tensor.hasStaticShape() && !tensor.getEncoding() &&
+         llvm::is_contained(tensor.getShape(), 0);
+}
+
 LogicalResult
 ingot::verifyShapeLimits(ArrayRef<int64_t> shape,
                          function_ref<InFlightDiagnostic()> emitError) {

@@ -38,8 +38,8 @@ static LogicalResult verifyGraph(func::FuncOp function) {
       return emitError()
              << "has type " << argument.getType()
              << ", expected a ranked tensor of f64, f32, f16, bf16, "
-                "fp8, i8, ui8, i32 or i64";
-    if (failed(verifyTensorType(type, emitError)))
+                "fp8, or integers of 8 to 64 bits";
+    if (!isEmptyTensor(type) && failed(verifyTensorType(type, emitError)))
       return failure();
   }
   for (Operation &op : function.front()) {

@@ -136,10 +136,17 @@ Codec::Codec(Type type) {
     useHostType<double, float>();
   } else if (type.isF32()) {
     useHostType<float, float>();
+  } else if (type.isUnsignedInteger(64)) {
+    useHostType<int64_t, int32_t>();
+    store = [](char *at, double x) { write64le(at, uint32_t(int64_t(x))); };
   } else if (type.isInteger(64)) {
     useHostType<int64_t, int32_t>();
   } else if (type.isInteger(32)) {
     useHostType<int32_t, int32_t>();
+  } else if (type.isUnsignedInteger(16)) {
+    useHostType<uint16_t, int32_t>();
+  } else if (type.isInteger(16)) {
+    useHostType<int16_t, int32_t>();
   } else if (type.isUnsignedInteger()) {
     useHostType<uint8_t, int32_t>();
   } else if (type.isInteger()) {

@@ -2,6 +2,7 @@
 
 #include "Graph.h"
 #include "Partition.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Passes.h"
 
 namespace ingot {
@@ -19,6 +20,8 @@ static void copySharedResults(Operation *terminator) {
   DenseSet<Value> returned;
   for (OpOperand &operand : terminator->getOpOperands()) {
     Value value = operand.get();
+    if (isEmptyTensor(value.getType()))
+      continue;
     if (isa<BlockArgument>(value) || value.getDefiningOp<ConstantOp>() ||
         !returned.insert(value).second)
       operand.set(

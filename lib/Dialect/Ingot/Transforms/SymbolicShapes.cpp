@@ -259,7 +259,13 @@ void ShapeInference::dropBoundSymbols() {
 LogicalResult ShapeInference::verifySymbolsAreGiven() {
   DenseSet<AffineExpr> given;
   for (Value argument : function.getArguments())
-    given.insert_range(getShape(argument));
+    for (AffineExpr size : getShape(argument)) {
+      // A multiple gives the size too, and the runtime checks that it is one.
+      auto product = dyn_cast<AffineBinaryOpExpr>(size);
+      bool isMultiple = size.getKind() == AffineExprKind::Mul &&
+                        getStaticSize(product.getRHS()) > 0;
+      given.insert(isMultiple ? product.getLHS() : size);
+    }
   for (auto [position, symbol] : llvm::enumerate(symbols))
     if (!given.contains(builder.getAffineSymbolExpr(position)))
       return function.emitError("the size \"")

@@ -44,6 +44,8 @@ def Ingot_Dialect : Dialect {
     | `f8E4M3FN`, `f8E5M2`, `f8E4M3FNUZ`, `f8E5M2FNUZ` | `f32` | Every op but the recurrent ones |
     | `i8` (signed), `ui8`, `i32` | `i32` | The ops that say so |
     | `i64` | `i32`, from its low 32 bits | Those that take `i32`, but for products. It is meant for indices. |
+    | `i16`, `ui16` | `i32` | The primitives |
+    | `ui32`, `ui64` | `i32`, from and to the low 32 bits | The primitives |
     | `f64` | `f32` | `ingot.reorder` and the primitives |
 
     A conversion rounds to nearest, ties to even. A float that overflows becomes
@@ -69,7 +71,8 @@ def Ingot_Dialect : Dialect {
     A `?` dimension is a size given at run time. Dimensions with one name are
     equal, and an unnamed one takes the size that the ops require of it. A `?`
     never broadcasts. Without declared bounds a size may be up to 4096, and as
-    small as the convolutions allow.
+    small as the convolutions allow. Each size must be a dimension of an
+    argument, or a static multiple of it must be.
 
     After decomposition the entries of `ingot.sizes` are the symbols `s0`, `s1`,
     ..., and each type with a `?` has its shape as its encoding:
@@ -80,7 +83,7 @@ def Ingot_Dialect : Dialect {
     | Quantity | Limit |
     |---|---|
     | Rank | 16 |
-    | Elements of a tensor, at the largest run-time sizes | 1 to 2^48 |
+    | Elements of a tensor, at the largest run-time sizes | 1 to 2^48; or 0 for an argument or a constant that no op reads |
     | Stride, dilation, padding | 16384 |
     | Elements of a pooling window | 2^24 |
     | A dimension along which an op gathers, joins, or pads with other than zeros | 2^31 - 1 |
@@ -241,7 +244,7 @@ def Ingot_Float : AnyTypeOf<
     [F32, F16, BF16, F8E4M3FN, F8E5M2, F8E4M3FNUZ, F8E5M2FNUZ],
     "f32, f16, bf16 or fp8">;
 def Ingot_Element : Type<CPred<"::ingot::isElementType($_self)">,
-                         "f64, f32, f16, bf16, fp8, i8, ui8, i32 or i64">;
+                         "f64, f32, f16, bf16, fp8, or 8- to 64-bit integer">;
 
 def Ingot_Tensor : RankedTensorOf<[Ingot_Element]>;
 def Ingot_FloatTensor : RankedTensorOf<[Ingot_Float]>;

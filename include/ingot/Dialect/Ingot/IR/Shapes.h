@@ -74,6 +74,10 @@ llvm::SmallVector<int64_t> getParameterShape(BatchNormMode mode, Layout layout,
 mlir::AffineMap getParameterMap(BatchNormMode mode, Layout layout,
                                 mlir::Value parameter);
 
+/// Returns whether a type is a tensor with no elements. A function may take one
+/// and return it, or such a constant, but no op may use it.
+bool isEmptyTensor(mlir::Type type);
+
 /// Checks a shape against the limits above, skipping `?` dimensions.
 mlir::LogicalResult
 verifyShapeLimits(llvm::ArrayRef<int64_t> shape,
