@@ -22,6 +22,10 @@ add_ingot_library(IngotReference
   Reference/Reductions.cpp
   Reference/Reorder.cpp
   Reference/ReorderData.cpp
+  Reference/Rnn.cpp
+  Reference/RnnData.cpp
+  Reference/RnnGradients.cpp
+  Reference/RnnProblem.cpp
   Reference/Scalars.cpp
   Reference/Sequences.cpp
   Reference/Sum.cpp
@@ -29,6 +33,7 @@ add_ingot_library(IngotReference
   Writer/Convolutions.cpp
   Writer/ProgramWriter.cpp
   Writer/Reductions.cpp
+  Writer/RnnWriter.cpp
   Writer/Syntax.cpp
 
   LINK
@@ -42,6 +47,7 @@ add_ingot_library(IngotHarness
   Conformance/GraphCases.cpp
   Conformance/RandomCases.cpp
   Conformance/ReorderCases.cpp
+  Conformance/RnnCases.cpp
   Conformance/TrainingCases.cpp
   Device.cpp
   Driver/Activation.cpp
@@ -54,6 +60,7 @@ add_ingot_library(IngotHarness
   Driver/Log.cpp
   Driver/Pool.cpp
   KernelTimes.cpp
+  Driver/Rnn.cpp
   Profile.cpp
   Reorder/CommandLine.cpp
   Reorder/Options.cpp

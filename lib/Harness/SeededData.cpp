@@ -5,6 +5,7 @@
 #include "CancellingData.h"
 #include "Reference/Contraction.h"
 #include "Reference/Reorder.h"
+#include "Reference/RnnData.h"
 #include "ingot/Dialect/Ingot/IR/IngotOps.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -260,6 +261,8 @@ std::vector<HostTensor> makeInputs(func::FuncOp function,
         (isImage || (index == 0 && usage.role != Role::Weights)))
       addNonFinite(inputs.back(), bits.fork(0));
   }
+  adaptToRnns(function, inputs, kind,
+              RandomBits(seed).fork(specs.size() + size_t(kind)));
   return inputs;
 }
 

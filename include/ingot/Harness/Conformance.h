@@ -37,6 +37,13 @@ Job getRandomReorder(uint64_t seed, int64_t index);
 /// Int8 convolutions between a quantising and a requantising reorder.
 std::vector<Job> getQuantizedCases();
 
+/// Training steps of RNNs without some of their optional tensors, and very long
+/// sequences.
+std::vector<Job> getRnnCases();
+
+/// An RNN with any of its options, drawn as the other random cases are.
+Job getRandomRnn(uint64_t seed, int64_t index);
+
 ArrayRef<Flag> getCheckFlags();
 
 /// Runs the cases that `words` select, and prints a report.

@@ -132,6 +132,8 @@ public:
   double getNumBytesRead() const { return numBytesRead; }
 
 private:
+  friend class RnnWriter;
+
   Tensor addArgument(StringRef name, Tensor like, ArrayRef<std::string> notes);
   /// Constants have values from `low` to `high`.
   Tensor addParameter(StringRef name, const Tensor &like, double low,

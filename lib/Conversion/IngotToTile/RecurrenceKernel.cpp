@@ -279,6 +279,9 @@ Value RecurrenceKernel::computeActiveCells(const Step &step) {
 }
 
 void RecurrenceKernel::applyScalarOp(Operation &scalar, IRMapping &cells) {
+  if (auto constant = dyn_cast<arith::ConstantOp>(scalar))
+    return cells.map(constant.getResult(),
+                     builder->createSplat(constant.getValue(), cellShape));
   auto operands = llvm::map_to_vector(scalar.getOperands(), [&](Value operand) {
     return cells.lookup(operand);
   });

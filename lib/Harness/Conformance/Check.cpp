@@ -22,7 +22,7 @@ constexpr int64_t timedReplays = 20;
 ArrayRef<Flag> getCheckFlags() {
   static constexpr Flag flags[] = {
       {"", "count", Flag::Natural, "200",
-       "Random convolutions; other families get a quarter", 100'000},
+       "Random convolutions; RNNs get half, other families a quarter", 100'000},
       {"", "batch", Flag::Positive, "1", "Batch of the ResNet-50 layers"},
       {"", "huge", Flag::Natural, "0", "Add tensors of more than 2^31 elements",
        1},
@@ -52,6 +52,9 @@ static Expected<std::vector<Job>> selectCases(const FlagValues &flags,
   llvm::append_range(cases, getQuantizedCases());
   for (int64_t index = 0; index < flags.getInteger("count") / 4; ++index)
     cases.push_back(getRandomReorder(seed, index));
+  llvm::append_range(cases, getRnnCases());
+  for (int64_t index = 0; index < flags.getInteger("count") / 2; ++index)
+    cases.push_back(getRandomRnn(seed, index));
   if (flags.getInteger("huge"))
     llvm::append_range(cases, getHugeCases());
   std::set<std::string> families;

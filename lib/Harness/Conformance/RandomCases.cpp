@@ -5,11 +5,9 @@
 namespace ingot::harness {
 
 namespace {
-/// Draws one problem. Draws are never made in the arguments of one call, whose
-/// order C++ leaves open.
-class Generator {
+class Generator : Draws {
 public:
-  explicit Generator(RandomBits bits) : bits(bits) {}
+  using Draws::Draws;
 
   /// Draws the ops of one family, and returns their results.
   using Family = Tensors (Generator::*)();
@@ -28,14 +26,6 @@ public:
   Tensors drawPool();
 
 private:
-  int64_t between(int64_t min, int64_t max) {
-    return min + bits[draws++] % (max - min + 1);
-  }
-  bool chance(int percent) { return between(0, 99) < percent; }
-  template <typename T> T oneOf(std::initializer_list<T> choices) {
-    return choices.begin()[between(0, choices.size() - 1)];
-  }
-
   int64_t drawChannels();
   std::string drawLayout(size_t rank);
   /// Pads the window so that it fits an input of `size`.
@@ -57,8 +47,6 @@ private:
   Tensor drawPointwiseOps(Tensor x, int percent);
   void drawStorage();
 
-  RandomBits bits;
-  uint64_t draws = 0;
   ProgramWriter writer;
   Job job;
 };

@@ -67,7 +67,7 @@ struct Base {
 };
 
 extern const Base convBase, batchNormBase, activationBase, poolBase, fusionBase,
-    convActivationBase;
+    convActivationBase, rnnBase, rnnSequenceBase;
 
 /// Reads an activation's mode, and the coefficients named `prefix` and "alpha",
 /// "beta" and "gamma".

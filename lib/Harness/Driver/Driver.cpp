@@ -16,9 +16,9 @@ using llvm::outs;
 
 namespace ingot::harness {
 
-constexpr const Base *bases[] = {&convBase,       &batchNormBase,
-                                 &activationBase, &poolBase,
-                                 &fusionBase,     &convActivationBase};
+constexpr const Base *bases[] = {
+    &convBase,   &batchNormBase,      &activationBase, &poolBase,
+    &fusionBase, &convActivationBase, &rnnBase,        &rnnSequenceBase};
 
 std::optional<ElementType> Precision::lookup(StringRef name) const {
   using enum ElementType;

@@ -24,7 +24,8 @@ void ingot::harness::printFlags(ArrayRef<Flag> table, llvm::raw_ostream &os) {
                      : flag.kind == Flag::Unsupported ? " (not supported)"
                                                       : "";
     os << llvm::formatv("  {0,-27} {1,-8} {2}{3}\n", getSpellings(flag, ", "),
-                        flag.defaultValue, flag.help, note);
+                        flag.kind == Flag::Switch ? "" : flag.defaultValue,
+                        flag.help, note);
   }
 }
 
@@ -57,15 +58,20 @@ llvm::Expected<FlagValues> FlagValues::parse(ArrayRef<Flag> table,
   FlagValues result;
   for (const Flag &flag : table)
     result.values[flag.name] = flag.defaultValue;
-  for (; !words.empty(); words = words.drop_front(2)) {
+  for (; !words.empty(); words = words.drop_front()) {
     const Flag *flag = llvm::find_if(
         table, [&](const Flag &flag) { return isSpelledAs(flag, words[0]); });
     if (flag == table.end())
       return badInput("unknown flag '{0}'; --help after the base lists them",
                       words[0]);
-    if (words.size() == 1)
+    if (flag->kind == Flag::Switch) {
+      result.values[flag->name] = "1";
+      continue;
+    }
+    words = words.drop_front();
+    if (words.empty())
       return badInput("{0} needs a value", getSpellings(*flag, "/"));
-    result.values[flag->name] = words[1];
+    result.values[flag->name] = words[0];
   }
   for (const Flag &flag : table)
     if (llvm::Error error = checkValue(flag, result.getText(flag.name)))

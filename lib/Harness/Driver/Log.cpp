@@ -67,11 +67,13 @@ findCommand(StringRef line, llvm::function_ref<bool(StringRef)> isBase) {
       !(isNamed || isBase(words[0])))
     return {};
 
-  // Pairs of flag and value.
+  // Pairs of flag and value, and switches.
   std::vector<std::string> command = {words[0].str()};
-  for (auto [index, word] : llvm::enumerate(words.drop_front())) {
-    if (index % 2 == 0 && endsCommand(word))
+  bool isValue = false;
+  for (StringRef word : words.drop_front()) {
+    if (!isValue && endsCommand(word))
       break;
+    isValue = !isValue && !word.starts_with("--no-");
     command.push_back(word.trim("\"'`").str());
   }
   return command;

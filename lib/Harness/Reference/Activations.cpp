@@ -13,6 +13,14 @@ struct Activation {
       : mode(op.getMode()), alpha(read(op.getAlphaAttr())),
         beta(read(op.getBetaAttr())), gamma(read(op.getGammaAttr())) {}
 
+  explicit Activation(ActivationAttr attr)
+      : mode(attr.getMode()), alpha(read(nullptr)), beta(alpha), gamma(alpha) {
+    if (mlir::DenseF32ArrayAttr given = attr.getCoefficients())
+      for (auto [coefficient, value] :
+           llvm::zip(std::array{&alpha, &beta, &gamma}, given.asArrayRef()))
+        *coefficient = Bounded::exact(value);
+  }
+
   static Bounded read(mlir::FloatAttr attr) {
     return Bounded::exact(attr ? attr.getValueAsDouble() : 1);
   }
@@ -146,10 +154,16 @@ Bounded Activation::differentiate(Bounded x, Bounded dy) const {
   llvm_unreachable("unknown activation");
 }
 
+static ElementFunction getForwardFunction(Activation activation) {
+  return [activation](const Bounded *x) { return activation.apply(x[0]); };
+}
+
+ElementFunction getActivationFunction(ActivationAttr attr) {
+  return getForwardFunction(Activation(attr));
+}
+
 ElementFunction getActivationFunction(ActivationOp op) {
-  return [activation = Activation(op)](const Bounded *x) {
-    return activation.apply(x[0]);
-  };
+  return getForwardFunction(Activation(op));
 }
 
 ElementFunction getActivationFunction(ActivationGradOp op) {

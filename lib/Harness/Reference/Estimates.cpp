@@ -3,10 +3,13 @@
 #include "Estimates.h"
 
 #include <array>
+#include <cstring>
+#include <numbers>
 
 namespace ingot::harness {
 
-constexpr double safety = 4;
+/// The error of a rounding is spread evenly up to its greatest.
+constexpr double safety = standardDeviations * std::numbers::inv_sqrt3;
 
 /// The rows of a group, and those of them that fit a CPU's vector registers.
 constexpr int64_t groupRows = 8, tileRows = 2;
@@ -31,8 +34,12 @@ Bounded afterStoring(Bounded x, ElementType type) {
   if (x.isNaN())
     return x;
   double error = getRoundingError(x, type);
-  return error == INFINITY ? Bounded::unknown(x.value)
-                           : Bounded{x.value, x.low - error, x.high + error};
+  if (error == INFINITY)
+    return Bounded::unknown(x.value);
+  // Rounding never changes a sign.
+  double low = x.low - error, high = x.high + error;
+  return {x.value, x.low >= 0 ? std::max(low, 0.0) : low,
+          x.high <= 0 ? std::min(high, 0.0) : high};
 }
 
 Factors::Factors(int64_t rows, int64_t depth, ElementType type,
@@ -51,7 +58,8 @@ Factors::Factors(int64_t rows, int64_t depth, ElementType type,
         double error =
             x.isNaN() ? 0 : std::hypot(getRadius(x), getRoundingError(x, type));
         if (x.low < flushedBelow && x.high > -flushedBelow)
-          error += std::min(safety * std::abs(x.value), 2 * flushedBelow);
+          error +=
+              standardDeviations * std::min(std::abs(x.value), flushedBelow);
         int64_t index = first * depth + k * groupRows + i;
         bool isKnown = error < INFINITY;
         values[index] = isKnown ? x.value : 0;
@@ -68,7 +76,7 @@ Factors::Factors(int64_t rows, int64_t depth, ElementType type,
         for (int64_t group = begin; group < end; ++group)
           readGroup(group);
       },
-      8 * groupRows * depth);
+      8 * groupRows * (depth + 1));
 }
 
 namespace {
@@ -144,7 +152,13 @@ void Factors::multiply(
               multiplyGroups(i, j);
         }
       },
-      std::min(side, rows) * side * depth / 4);
+      1 + std::min(side, rows) * side * depth / 4);
+}
+
+void Factors::sumRows(llvm::function_ref<void(int64_t, Bounded)> store) const {
+  multiply({1, depth, ElementType::F32,
+            [](int64_t, int64_t) { return Bounded::exact(1); }},
+           [&](int64_t row, int64_t, Bounded sum) { store(row, sum); });
 }
 
 } // namespace ingot::harness

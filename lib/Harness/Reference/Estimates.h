@@ -3,8 +3,7 @@
 // A worst-case bound grows by the sum of a row of weights at every step of a
 // recurrence, and so admits anything after a few. Here the errors of the terms
 // of a sum add as independent ones do, by their squares. For that to be safe,
-// each rounding enters with `safety` times its greatest error, which is seven
-// standard deviations.
+// each error enters at seven times its standard deviation.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,6 +15,9 @@
 #include <vector>
 
 namespace ingot::harness {
+
+/// An error that is either there in full or absent enters times this.
+constexpr double standardDeviations = 7;
 
 /// Returns `x` as a kernel may find it after storing it as `type`.
 Bounded afterStoring(Bounded x, ElementType type);
@@ -32,6 +34,8 @@ public:
   void multiply(const Factors &other,
                 llvm::function_ref<void(int64_t row, int64_t otherRow, Bounded)>
                     store) const;
+  /// The same for the sum of each row.
+  void sumRows(llvm::function_ref<void(int64_t row, Bounded)> store) const;
 
 private:
   int64_t rows, depth;

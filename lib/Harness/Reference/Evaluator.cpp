@@ -85,6 +85,8 @@ Expected<Tensors> Evaluator::evaluate(Operation *op, const Tensors &operands) {
       return badInput("the reference handles the tensors of the ingot dialect, "
                       "not {0}",
                       type);
+  if (isa<RecurrenceOp, RnnDataGradOp, RnnOp, RnnWeightGradOp>(op))
+    hasExactSums = false;
   if (isElementwise(op))
     return evaluateElementwise(op, operands);
   if (isContraction(op))
@@ -96,8 +98,8 @@ Expected<Tensors> Evaluator::evaluate(Operation *op, const Tensors &operands) {
       .Case<ConcatOp, GatherOp, PadOp, PoolArgmaxOp, ReduceOp, SliceOp,
             SoftmaxOp, TransposeOp>(
           [&](auto op) { return harness::evaluate(op, operands); })
-      .Case<BroadcastOp, IotaOp, PointwiseOp, RecurrenceOp, ReshapeOp,
-            ResizeOp>(
+      .Case<BroadcastOp, IotaOp, PointwiseOp, RecurrenceOp, ReshapeOp, ResizeOp,
+            RnnDataGradOp, RnnOp, RnnWeightGradOp>(
           [&](auto op) { return harness::evaluate(op, operands, sizes); })
       .Case([&](ReorderOp op) { return evaluateReorder(op, operands); })
       .Case([&](ConstantOp op) -> Expected<Tensors> {

@@ -52,6 +52,12 @@ Bounded findFirstMaximum(ArrayRef<Bounded> elements);
 /// `sizes` are the function's run-time sizes.
 llvm::Expected<Tensors> evaluate(RecurrenceOp op, const Tensors &operands,
                                  ArrayRef<int64_t> sizes);
+llvm::Expected<Tensors> evaluate(RnnOp op, const Tensors &operands,
+                                 ArrayRef<int64_t> sizes);
+llvm::Expected<Tensors> evaluate(RnnDataGradOp op, const Tensors &operands,
+                                 ArrayRef<int64_t> sizes);
+llvm::Expected<Tensors> evaluate(RnnWeightGradOp op, const Tensors &operands,
+                                 ArrayRef<int64_t> sizes);
 
 } // namespace ingot::harness
 

@@ -31,6 +31,7 @@ Bounded wrapAround(Bounded x);
 Bounded addIntegers(Bounded x, Bounded y);
 Bounded multiplyIntegers(Bounded x, Bounded y);
 
+ElementFunction getActivationFunction(ActivationAttr attr);
 ElementFunction getActivationFunction(ActivationOp op);
 ElementFunction getActivationFunction(ActivationGradOp op);
 /// `op` is one of the scalar ops of a body.

@@ -14,7 +14,7 @@ namespace ingot::harness {
 
 constexpr int64_t maxFlagValue = INT32_MAX;
 
-/// One row of a base's table. Every flag takes one separate value.
+/// One row of a base's table. Every flag but a switch takes one separate value.
 struct Flag {
   enum Kind {
     /// An integer from 1 to `max`.
@@ -23,6 +23,8 @@ struct Flag {
     Natural,
     Real,
     Text,
+    /// Takes no value, and is 1 if it is given. Its name starts with "no-".
+    Switch,
     /// Accepted, and without effect on what Ingot computes.
     Ignored,
     /// Refused, unless it has its default value.

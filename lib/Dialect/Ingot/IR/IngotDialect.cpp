@@ -13,6 +13,21 @@ using namespace ingot;
 #include "ingot/Dialect/Ingot/IR/IngotDialect.cpp.inc"
 #include "ingot/Dialect/Ingot/IR/IngotEnums.cpp.inc"
 
+static ParseResult parseCoefficients(AsmParser &parser,
+                                     DenseF32ArrayAttr &coefficients) {
+  if (failed(parser.parseOptionalLSquare()))
+    return success();
+  coefficients = cast_if_present<DenseF32ArrayAttr>(
+      DenseF32ArrayAttr::parseWithoutBraces(parser, Type()));
+  return failure(!coefficients || parser.parseRSquare());
+}
+
+static void printCoefficients(AsmPrinter &printer,
+                              DenseF32ArrayAttr coefficients) {
+  if (coefficients)
+    coefficients.print(printer << " ");
+}
+
 #define GET_ATTRDEF_CLASSES
 #include "ingot/Dialect/Ingot/IR/IngotAttrs.cpp.inc"
 

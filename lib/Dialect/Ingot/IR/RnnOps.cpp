@@ -10,7 +10,7 @@ using namespace ingot;
 // Geometry
 //===----------------------------------------------------------------------===//
 
-static StringRef getDefaultGates(RnnCell cell) {
+StringRef RnnGeometry::getDefaultGates(RnnCell cell) {
   if (cell == RnnCell::Lstm)
     return "ifgo";
   return cell == RnnCell::Gru ? "rzn" : "h";
@@ -19,16 +19,17 @@ static StringRef getDefaultGates(RnnCell cell) {
 /// `perLayer` has a tensor for each layer, whose last dimension is the units.
 template <typename Op>
 static RnnGeometry getGeometry(Op op, ValueRange perLayer) {
-  return {.cell = op.getCell(),
-          .gates = op.getGates().value_or(getDefaultGates(op.getCell())),
-          .resetsBefore = op.getResetBefore(),
-          .skipsInput = op.getSkipInput(),
-          .isPacked = op.getOffsets() != nullptr,
-          .isBatchMajor = op.getBatchMajor(),
-          .layers = std::ssize(perLayer),
-          .directions =
-              op.getDirection() == RnnDirection::Bidirectional ? 2 : 1,
-          .units = getStaticShape(perLayer.front()).back()};
+  return {
+      .cell = op.getCell(),
+      .gates =
+          op.getGates().value_or(RnnGeometry::getDefaultGates(op.getCell())),
+      .resetsBefore = op.getResetBefore(),
+      .skipsInput = op.getSkipInput(),
+      .isPacked = op.getOffsets() != nullptr,
+      .isBatchMajor = op.getBatchMajor(),
+      .layers = std::ssize(perLayer),
+      .directions = op.getDirection() == RnnDirection::Bidirectional ? 2 : 1,
+      .units = getStaticShape(perLayer.front()).back()};
 }
 
 RnnGeometry RnnGeometry::of(RnnOp op) {

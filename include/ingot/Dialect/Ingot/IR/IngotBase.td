@@ -167,7 +167,7 @@ def Ingot_ActivationAttr : Ingot_Attr<"Activation", "activation"> {
     EnumParameter<Ingot_ActivationMode>:$mode,
     OptionalParameter<"::mlir::DenseF32ArrayAttr",
                       "alpha, beta and gamma">:$coefficients);
-  let assemblyFormat = "`<` $mode (` ` $coefficients^)? `>`";
+  let assemblyFormat = "`<` $mode `` custom<Coefficients>($coefficients) `>`";
 }
 
 def Ingot_RnnCell : I32EnumAttr<"RnnCell", "recurrent cell", [

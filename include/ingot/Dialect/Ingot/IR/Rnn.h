@@ -14,6 +14,8 @@ struct RnnGeometry {
   static RnnGeometry of(RnnDataGradOp op);
   static RnnGeometry of(RnnWeightGradOp op);
 
+  static llvm::StringRef getDefaultGates(RnnCell cell);
+
   int64_t getNumGates() const { return std::ssize(gates); }
   int64_t getNumStates() const { return cell == RnnCell::Lstm ? 2 : 1; }
   /// Returns how many functions `activations` lists for one direction.
