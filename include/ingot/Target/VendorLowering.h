@@ -77,6 +77,9 @@ public:
   virtual mlir::Value load(mlir::Type type, const GlobalAddress &address) = 0;
   virtual void store(mlir::Value value, const GlobalAddress &address) = 0;
 
+  /// Starts to bring the address into a cache, if the chip can.
+  virtual void prefetch(const GlobalAddress &address) {}
+
   /// Like load and store, but each element's access is atomic and relaxed, at
   /// the scope of the device.
   virtual mlir::Value loadCoherent(mlir::Type type,

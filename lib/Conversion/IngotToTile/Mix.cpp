@@ -146,12 +146,16 @@ void MixBuilder::send(ValueRange cells) {
         shape, elementType,
         getCellLayout(builder.getContext(), shape, schedule.getWaves(),
                       builder.getChip().waveSize)));
-    builder
-        .createStore(rounded, memory,
-                     builder.getMap(2, {sample, member.firstUnit + unit +
-                                                    int64_t(index) * width}),
-                     frame)
+    AffineMap map = builder.getMap(
+        2, {sample, member.firstUnit + unit + int64_t(index) * width});
+    builder.createStore(rounded, memory, map, frame)
         .setPublished(!schedule.isLocal);
+    // Polling a line that has left the cache would wait for memory.
+    if (laterMessage)
+      tile::PrefetchOp::create(
+          builder,
+          builder.createView(viewBySample(laterMessage), map, frame.sizes),
+          frame.origin, rounded);
   }
 }
 

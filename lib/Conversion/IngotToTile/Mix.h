@@ -25,8 +25,11 @@ public:
              const MixSchedule &mix, MixOp op);
 
   /// Directs the next exchange through a view of global memory that has the
-  /// message's shape and holds all ones.
-  void exchangeThrough(mlir::Value memory) { message = memory; }
+  /// message's shape and holds all ones. `later` is that of a step to come.
+  void exchangeThrough(mlir::Value memory, mlir::Value later) {
+    message = memory;
+    laterMessage = later;
+  }
 
   /// Directs it through the inbox instead. `round` counts from 0.
   void exchangeThroughInbox(mlir::Value round);
@@ -63,7 +66,7 @@ private:
   llvm::SmallVector<mlir::Value> held;
   /// Rings for the parked weights, the message and the slices' sums.
   mlir::Value parked, inbox, partials;
-  mlir::Value message;
+  mlir::Value message, laterMessage;
 };
 
 } // namespace ingot

@@ -22,6 +22,9 @@
 using namespace mlir;
 using namespace ingot;
 
+/// How many steps ahead memory is brought into the cache.
+constexpr int64_t prefetchDistance = 4;
+
 namespace {
 
 /// Where the tensors of one step are read and written.
@@ -58,7 +61,11 @@ private:
   Value isBelow(AffineExpr lhs, AffineExpr rhs);
 
   Step locateStep(AffineExpr counter);
-  SmallVector<Value> loadInputs(AffineExpr counter);
+  /// For the tensors whose maps do not use t.
+  Step getAnyStep() const {
+    return {builder->getAffineConstantExpr(0), extents[Samples]};
+  }
+  SmallVector<Value> loadInputs(AffineExpr counter, ValueRange earlier = {});
   SmallVector<Value> loadInitialStates();
   AffineMap getSavedStateMap(unsigned state);
   Value computeActiveCells(const Step &step);
@@ -93,8 +100,8 @@ private:
 //===----------------------------------------------------------------------===//
 
 // Each message has its own memory, so that none has to be reset while others
-// may be polling it. Its shape is directions, batches, steps, and the messages
-// of a step one after another.
+// may be polling it. There is a row for each direction, batch and step, which
+// holds the messages of that step one after another.
 
 int64_t RecurrenceKernel::getMessageOffset(unsigned mix) const {
   int64_t offset = 0;
@@ -105,9 +112,11 @@ int64_t RecurrenceKernel::getMessageOffset(unsigned mix) const {
 
 Value RecurrenceKernel::fillMessages(KernelBuilder &filler) {
   auto type = cast<FloatType>(getElementTypeOrSelf(op.getWeights().front()));
-  AffineExpr length = extents[Directions] * countBatches() * extents[Steps] *
-                      getMessageOffset(mixOps.size());
-  Value memory = filler.addResult(length, type);
+  AffineExpr rows = extents[Directions] * countBatches() * extents[Steps];
+  AffineExpr width =
+      filler.getAffineConstantExpr(getMessageOffset(mixOps.size()));
+  AffineExpr length = rows * width;
+  Value memory = filler.addResult({rows, width}, type);
   constexpr int64_t threads = 256, chunksPerThread = 4;
   int64_t tileLength =
       threads * chunksPerThread * tile::getChunkElements(memory.getType());
@@ -116,7 +125,7 @@ Value RecurrenceKernel::fillMessages(KernelBuilder &filler) {
   APFloat ones = APFloat::getAllOnesValue(type.getFloatSemantics());
   filler.createStore(
       filler.createSplat(filler.getFloatAttr(type, ones), tileLength), memory,
-      filler.getDimIdentityMap(),
+      filler.getMap(1, splitIndex(filler.getAffineDimExpr(0), {rows, width})),
       {{length}, {filler.computeIndex(workgroup * tileLength)}, {tileLength}});
 
   // Going before the launch that precedes it lets the recurrence overlap that.
@@ -136,9 +145,8 @@ Value RecurrenceKernel::viewMessage(unsigned mix, AffineExpr counter) {
       (member->direction * countBatches() + batch) * extents[Steps] + counter;
   return builder->createView(
       messages,
-      builder->getMap(3, step * getMessageOffset(mixOps.size()) +
-                             getMessageOffset(mix) +
-                             (block * shape[1] + sample) * shape[2] + k),
+      builder->getMap(3, {step, (block * shape[1] + sample) * shape[2] + k +
+                                    getMessageOffset(mix)}),
       builder->getConstants(shape));
 }
 
@@ -251,12 +259,27 @@ Step RecurrenceKernel::locateStep(AffineExpr counter) {
 }
 
 /// Loads the inputs as they are stored, since widening would wait for them.
-SmallVector<Value> RecurrenceKernel::loadInputs(AffineExpr counter) {
-  Step step = locateStep(counter);
+/// Those that all steps share are taken from `earlier`, if it is given.
+SmallVector<Value> RecurrenceKernel::loadInputs(AffineExpr counter,
+                                                ValueRange earlier) {
+  Step step = locateStep(counter),
+       later = locateStep(counter + prefetchDistance);
   SmallVector<Value> inputs;
-  for (auto [input, map] : llvm::zip_equal(
-           op.getInputs(), op.getInputMaps().getAsValueRange<AffineMapAttr>()))
-    inputs.push_back(loadCells(builder->getView(input), map, step));
+  for (auto [index, input, map] :
+       llvm::enumerate(op.getInputs(),
+                       op.getInputMaps().getAsValueRange<AffineMapAttr>())) {
+    Value memory = builder->getView(input);
+    if (!map.isFunctionOfDim(Steps)) {
+      inputs.push_back(earlier.empty() ? loadCells(memory, map, getAnyStep())
+                                       : earlier[index]);
+      continue;
+    }
+    inputs.push_back(loadCells(memory, map, step));
+
+    tile::PrefetchOp::create(*builder, viewCells(memory, map, later),
+                             builder->getCorner({}, cellShape).origin,
+                             inputs.back());
+  }
   return inputs;
 }
 
@@ -320,7 +343,8 @@ SmallVector<Value> RecurrenceKernel::buildStep(Value counterValue,
     if (schedule.isLocal) {
       mix.exchangeThroughInbox(counterValue);
     } else {
-      mix.exchangeThrough(viewMessage(index, counter));
+      mix.exchangeThrough(viewMessage(index, counter),
+                          viewMessage(index, counter + prefetchDistance));
       isReady = isBelow(counter * mixCount + index, readyMessages);
     }
     mix.send(llvm::map_to_vector(scalar.getOperands(), [&](Value operand) {
@@ -328,7 +352,7 @@ SmallVector<Value> RecurrenceKernel::buildStep(Value counterValue,
     }));
     // These loads have the whole exchange to hide behind.
     if (index++ == 0)
-      nextInputs = loadInputs(counter + 1);
+      nextInputs = loadInputs(counter + 1, carried.drop_front(states.size()));
     cells.map(scalar.getResults(), mix.multiply(isReady));
   }
 
@@ -360,7 +384,7 @@ AffineMap RecurrenceKernel::getSavedStateMap(unsigned state) {
 }
 
 SmallVector<Value> RecurrenceKernel::loadInitialStates() {
-  Step always = {builder->getAffineConstantExpr(0), extents[Samples]};
+  Step always = getAnyStep();
   SmallVector<Value> states(
       op.getStates().size(),
       builder->createSplat(builder->getF32FloatAttr(0), cellShape));
@@ -381,7 +405,7 @@ SmallVector<Value> RecurrenceKernel::loadInitialStates() {
 
 void RecurrenceKernel::buildBatch(AffineExpr index) {
   batch = index;
-  Step always = {builder->getAffineConstantExpr(0), extents[Samples]};
+  Step always = getAnyStep();
   if (op.getLengths())
     lengths = loadCells(builder->getView(op.getLengths()),
                         builder->getMap(4, builder->getAffineDimExpr(Samples)),

@@ -127,7 +127,8 @@ bool Planner::place(std::optional<int64_t> fetchedDepth) {
   // lanes that need the same elements would fetch it slowly.
   schedule.stagesMessages =
       !schedule.isLocal && messageBytes <= sharedBytes &&
-      (schedule.dot.rowWaves > 1 || instruction.columns == 1);
+      (schedule.dot.rowWaves > 1 || instruction.columns == 1 ||
+       2 * schedule.samples <= instruction.columns);
   sharedBytes -=
       messageBytes * (schedule.isLocal ? 2 : schedule.stagesMessages);
   // Only 256 of CDNA's registers can hold what the other instructions use.

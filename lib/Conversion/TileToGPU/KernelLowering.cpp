@@ -167,6 +167,7 @@ LogicalResult KernelLowering::lowerOp(Operation &op) {
       .Case([&](LoadOp op) {
         op.getPolled() ? lowerPolledLoad(op) : lowerLoad(op);
       })
+      .Case([&](PrefetchOp op) { lowerPrefetch(op); })
       .Case([&](LoadIndexOp op) { lowerLoadIndex(op); })
       .Case([&](ParkOp op) { lowerPark(op); })
       .Case([&](UnparkOp op) { lowerUnpark(op); })

@@ -47,6 +47,7 @@ private:
   void lowerLoad(tile::LoadOp op);
   Registers loadVector(const tile::Access &access,
                        const tile::ElementAddress &address, int64_t width);
+  void lowerPrefetch(tile::PrefetchOp op);
   void lowerInBounds(tile::InBoundsOp op);
   void lowerIota(tile::IotaOp op);
   void lowerGather(tile::GatherOp op);

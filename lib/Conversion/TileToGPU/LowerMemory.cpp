@@ -172,6 +172,13 @@ void KernelLowering::lowerLoadIndex(LoadIndexOp op) {
               arith::IndexCastOp::create(builder, op.getType(), value));
 }
 
+void KernelLowering::lowerPrefetch(PrefetchOp op) {
+  Access access =
+      indices.getAccess(op.getSource(), op.getOrigin(), getShape(op.getLike()));
+  for (const Vector &vector : vectorize(getLayout(op.getLike()), access))
+    vendor->prefetch(emitGlobalAddress(access, vector.address));
+}
+
 void KernelLowering::lowerInBounds(InBoundsOp op) {
   Access access =
       indices.getAccess(op.getSource(), op.getOrigin(), getShape(op));

@@ -11,6 +11,7 @@
 #include "ingot/Target/VendorLowering.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <cfloat>
@@ -226,16 +227,20 @@ static Real erf(Real x) {
 // The pass
 //===----------------------------------------------------------------------===//
 
+/// Whether `op` allows an approximation.
+static bool isQuick(auto op) {
+  return bitEnumContainsAll(op.getFastmath(), arith::FastMathFlags::afn);
+}
+
 /// Returns the expansion of `op`, if there is one.
 static std::optional<Real> expand(Operation *op, ImplicitLocOpBuilder &b) {
   auto operand = [&](unsigned index) { return Real(b, op->getOperand(index)); };
   return llvm::TypeSwitch<Operation *, std::optional<Real>>(op)
       .Case([&](math::ErfOp) { return erf(operand(0)); })
       .Case([&](math::ExpOp op) {
-        bool isQuick =
-            bitEnumContainsAll(op.getFastmath(), arith::FastMathFlags::afn);
-        return isQuick ? quickExp(operand(0)) : exp(operand(0));
+        return isQuick(op) ? quickExp(operand(0)) : exp(operand(0));
       })
+      .Case([&](arith::DivFOp) { return reciprocal(operand(1)); })
       .Case([&](math::Exp2Op) { return exp2(operand(0)); })
       .Case([&](math::ExpM1Op) { return expm1(operand(0)); })
       .Case([&](math::LogOp) { return log(operand(0)); })
@@ -252,6 +257,10 @@ static bool needsExpansion(Operation *op) {
   if (isa<math::AbsFOp, math::CeilOp, math::CopySignOp, math::FloorOp,
           math::FmaOp, math::RoundEvenOp, math::SqrtOp>(op))
     return false;
+  // LLVM's reciprocal would first scale denormals, which takes as long again.
+  if (auto division = dyn_cast<arith::DivFOp>(op))
+    return isQuick(division) && division.getType().isF32() &&
+           matchPattern(division.getLhs(), m_OneFloat());
   return isa<arith::RemFOp>(op) ||
          isa_and_present<math::MathDialect>(op->getDialect());
 }

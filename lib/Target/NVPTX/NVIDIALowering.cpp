@@ -45,6 +45,13 @@ public:
   using VendorLowering::VendorLowering;
 
   Value allocateShared(gpu::GPUFuncOp kernel, int64_t bytes) override {
+    // A kernel that starts early is packed onto the units that are free first.
+    // Taking over half of the shared memory keeps its workgroups apart.
+    IntegerAttr resident =
+        tile::TileDialect::ResidentWorkgroupsAttrHelper(builder.getContext())
+            .getAttr(kernel);
+    if (resident && resident.getInt() == 1)
+      bytes = std::max(bytes, chip.unitSharedBytes / 2);
     // Static shared memory ends at 48 KiB.
     tile::TileDialect::DynamicSharedBytesAttrHelper(builder.getContext())
         .setAttr(kernel, builder.getI64IntegerAttr(bytes));
@@ -85,6 +92,11 @@ public:
       return storeWithAssembly("st.global", value, address);
     LLVM::StoreOp::create(builder, value, getPointer(address),
                           getSizeInBytes(value.getType()));
+  }
+
+  /// A mask would cost a branch, and no address faults.
+  void prefetch(const GlobalAddress &address) override {
+    emitAssembly("prefetch.global.L2 [$0];", {}, getPointer(address), "l");
   }
 
   Value loadCoherent(Type type, const GlobalAddress &address) override {

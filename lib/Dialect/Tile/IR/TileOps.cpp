@@ -202,6 +202,13 @@ LogicalResult LoadOp::verify() {
                       getOrigin());
 }
 
+LogicalResult PrefetchOp::verify() {
+  if (isa<SharedType>(getRootMemory(getSource()).getType()))
+    return emitOpError("needs a view of global memory");
+  return verifyOrigin(*this, cast<TypedValue<ShapedType>>(getSource()),
+                      getOrigin());
+}
+
 LogicalResult InBoundsOp::verify() {
   if (!getType().getElementType().isInteger(1))
     return emitOpError("result must be a tile of i1");

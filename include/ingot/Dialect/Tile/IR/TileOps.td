@@ -192,6 +192,21 @@ def Tile_StoreOp : Tile_Op<"store", [AllRanksMatch<["tile", "target"]>,
   let hasVerifier = 1;
 }
 
+def Tile_PrefetchOp : Tile_Op<"prefetch", [AllRanksMatch<["source", "like"]>]> {
+  let summary = "Asks for a tile of global memory to be cached";
+  let description = [{
+    `like` gives the shape and the layout. Chips that cannot do this without
+    waiting ignore it.
+  }];
+  let arguments = (ins Tile_ViewType:$source, Variadic<Index>:$origin,
+                       Tile_Tile:$like);
+  let assemblyFormat = [{
+    $source `[` $origin `]` `like` $like attr-dict `:` qualified(type($source))
+    `,` type($like)
+  }];
+  let hasVerifier = 1;
+}
+
 def Tile_SplatOp : Tile_Op<"splat", [Pure,
     TypesMatchWith<"the value is an element of the result", "result", "value",
                    "::mlir::getElementTypeOrSelf($_self)">]> {
