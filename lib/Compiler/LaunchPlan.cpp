@@ -250,11 +250,13 @@ LogicalResult FunctionPlanner::bindSignature() {
     Buffer buffer{OperandKind::Result, result.getOperandNumber()};
     if (isEmptyTensor(result.get().getType()))
       continue;
-    if (!result.get().getDefiningOp<tile::LaunchOp>() ||
-        !buffers.try_emplace(result.get(), buffer).second)
-      return terminator->emitOpError()
-             << "operand #" << buffer.index
-             << " must be a result of a launch, returned only once";
+    for (Value value = result.get(); value;
+         value = tile::LaunchOp::getContinued(value))
+      if (!value.getDefiningOp<tile::LaunchOp>() ||
+          !buffers.try_emplace(value, buffer).second)
+        return terminator->emitOpError()
+               << "operand #" << buffer.index
+               << " must be a result of a launch, returned only once";
   }
   return success();
 }
@@ -346,6 +348,8 @@ LogicalResult FunctionPlanner::addLaunch(tile::LaunchOp launch) {
   for (Value result : launch.getResults()) {
     if (failed(checkType(result)))
       return failure();
+    if (Value continued = tile::LaunchOp::getContinued(result))
+      buffers.try_emplace(result, Buffer(buffers.at(continued)));
     Buffer temporary{phase.storage, unsigned(phase.temporaries.size())};
     if (buffers.try_emplace(result, temporary).second)
       phase.temporaries.push_back({getBytes(result), position});

@@ -85,13 +85,13 @@ KernelBuilder KernelBuilder::startHelper(StringRef suffix) {
           kernel->getParentOfType<gpu::GPUModuleOp>(), chip, onReplace};
 }
 
-ValueRange KernelBuilder::getOutputs() const {
-  return region->getRegion(0).front().getTerminator()->getOperands();
+SmallVector<Value> KernelBuilder::getOutputs() const {
+  return FusedOp(region).getComputedValues();
 }
 
 FusedOp KernelBuilder::getFollower() const {
   FusedOp own = region, next = dyn_cast<FusedOp>(own->getNextNode());
-  bool fits = next && next.getPrepare() == own.getPrepare() &&
+  bool fits = next && !hasInserts() && next.getPrepare() == own.getPrepare() &&
               llvm::all_of(next.getOps(), llvm::IsaPred<PointwiseOp, YieldOp>);
   return fits ? next : nullptr;
 }
@@ -197,11 +197,18 @@ SmallVector<Value> KernelBuilder::launch() {
   for (auto [index, input] : llvm::enumerate(inputs)) {
     if (input == updatedInput)
       updates.push_back(operands.size());
-    unused[index] = kernel.getArgument(index).use_empty();
+    unused[index] =
+        kernel.getArgument(index).use_empty() &&
+        !llvm::is_contained(llvm::make_second_range(continued), input);
     if (!unused[index])
       operands.push_back(input);
   }
   (void)kernel.eraseArguments(unused);
+
+  SmallVector<int64_t> continues(continued.empty() ? 0 : resultTypes.size(),
+                                 -1);
+  for (auto [result, input] : continued)
+    continues[result] = llvm::find(operands, input) - operands.begin();
 
   AffineExpr one = getAffineConstantExpr(1);
   auto module = kernel->getParentOfType<gpu::GPUModuleOp>();
@@ -216,7 +223,7 @@ SmallVector<Value> KernelBuilder::launch() {
           region.getPrepare(),
           phases ? AffineMapAttr::get(AffineMap::get(0, sizes.size(), phases))
                  : nullptr,
-          updates)
+          updates, continues)
           .getResults();
   for (FusedOp stored : storedRegions) {
     onReplace(stored);
@@ -230,11 +237,27 @@ SmallVector<Value> KernelBuilder::launch() {
 ValueRange KernelBuilder::getOutputViews() {
   if (outputViews.empty()) {
     storedRegions.push_back(region);
-    llvm::append_range(resultTypes, region.getResultTypes());
-    for (Type type : region.getResultTypes())
-      outputViews.push_back(addArgument(cast<RankedTensorType>(type)));
+    for (Value yielded : region.getBody().front().back().getOperands())
+      outputViews.push_back(addOutput(yielded));
   }
   return outputViews;
+}
+
+/// Adds a result of the region, and returns the view of what the kernel writes.
+Value KernelBuilder::addOutput(Value yielded) {
+  auto insert = yielded.getDefiningOp<InsertOp>();
+  if (insert && insert.getWhole())
+    continued[resultTypes.size()] = insert.getWhole();
+  resultTypes.push_back(yielded.getType());
+  Value view = addArgument(cast<RankedTensorType>(yielded.getType()));
+  if (!insert)
+    return view;
+  Coordinates at;
+  for (auto [dim, offset] : llvm::enumerate(insert.getOffsets().getResults()))
+    at.push_back(getAffineDimExpr(dim) + offset);
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(&kernel.front());
+  return createView(view, getMap(at.size(), at), getShape(insert.getPart()));
 }
 
 void KernelBuilder::storeOutputs(ValueRange tiles, AffineMap map,

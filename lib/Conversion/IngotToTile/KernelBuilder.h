@@ -57,9 +57,14 @@ public:
   mlir::gpu::GPUFuncOp getKernel() const { return kernel; }
   const Chip &getChip() const { return chip; }
 
-  /// Returns the values that the region yields, and the region's results.
-  mlir::ValueRange getOutputs() const;
+  /// Returns the values that the region computes, and the region's results.
+  llvm::SmallVector<mlir::Value> getOutputs() const;
   mlir::ValueRange getRegionResults() const { return region->getResults(); }
+
+  /// Returns whether some outputs are only parts of their results.
+  bool hasInserts() const {
+    return !region->getRegion(0).getOps<InsertOp>().empty();
+  }
 
   /// Returns the next region, if it is pointwise and could run in this kernel.
   FusedOp getFollower() const;
@@ -215,7 +220,7 @@ private:
   tile::ViewType getViewType(llvm::ArrayRef<mlir::AffineExpr> extents,
                              mlir::Type elementType, mlir::AffineMap symbolic);
   mlir::Value addArgument(mlir::RankedTensorType type);
-
+  mlir::Value addOutput(mlir::Value yielded);
   mlir::Value createDomain(llvm::ArrayRef<mlir::AffineExpr> shape);
   mlir::Value lookUp(PointwiseOp op, mlir::AffineMap map,
                      mlir::ValueRange indices, const Frame &frame);
@@ -239,6 +244,8 @@ private:
   mlir::gpu::GPUFuncOp kernel;
   llvm::SetVector<mlir::Value> inputs;
   llvm::SmallVector<mlir::Type> resultTypes;
+  /// The inputs whose memory some of the results share, by result.
+  llvm::SmallDenseMap<size_t, mlir::Value> continued;
   /// The views of the region's results, once there are any.
   llvm::SmallVector<mlir::Value> outputViews;
   llvm::SmallVector<SizeAttr> sizes;

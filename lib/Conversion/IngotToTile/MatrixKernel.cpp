@@ -301,6 +301,8 @@ Tiles MatrixKernel::buildOutputs() {
 /// Returns a later reduction that takes the moments of this kernel's first
 /// result along all of one side, and that side.
 std::pair<ReductionOp, unsigned> MatrixKernel::findStatistics() {
+  if (builder.hasInserts())
+    return {};
   Value stored = builder.getRegionResults().front();
   for (Operation *user : stored.getUsers()) {
     auto statistics = dyn_cast<ReductionOp>(user);

@@ -141,10 +141,105 @@ static std::vector<Template> getMathsTemplates() {
 })"}};
 }
 
+/// Blocks of NCHW networks, whose inner tensors take other layouts.
+static std::vector<Template> getBlockTemplates() {
+  return {{"dense-block",
+           {"f16"},
+           R"(
+(%x: tensor<?x3x6x5x$T> {ingot.dims = ["n"]}, %u: tensor<16x3x3x3x$T> {ingot.immutable},
+ %v: tensor<8x16x3x3x$T> {ingot.immutable}, %w: tensor<8x24x1x1x$T> {ingot.immutable})
+    -> tensor<?x32x6x5x$T> {
+  %0 = ingot.conv %x, %u layout NCHW padding [1, 1]
+      : (tensor<?x3x6x5x$T>, tensor<16x3x3x3x$T>) -> tensor<?x16x6x5x$T>
+  %1 = ingot.conv %0, %v layout NCHW padding [1, 1]
+      : (tensor<?x16x6x5x$T>, tensor<8x16x3x3x$T>) -> tensor<?x8x6x5x$T>
+  %2 = ingot.concat %1, %0 dim 1 : (tensor<?x8x6x5x$T>, tensor<?x16x6x5x$T>) -> tensor<?x24x6x5x$T>
+  %3 = ingot.activation relu %2 : tensor<?x24x6x5x$T>
+  %4 = ingot.conv %3, %w layout NCHW : (tensor<?x24x6x5x$T>, tensor<8x24x1x1x$T>) -> tensor<?x8x6x5x$T>
+  %5 = ingot.concat %2, %4 dim 1 : (tensor<?x24x6x5x$T>, tensor<?x8x6x5x$T>) -> tensor<?x32x6x5x$T>
+  return %5 : tensor<?x32x6x5x$T>
+})",
+           {{"n", 2}}},
+          {"skip-connection", {"f32"}, R"(
+(%x: tensor<2x3x8x6x$T>, %u: tensor<8x3x3x3x$T> {ingot.immutable},
+ %v: tensor<8x4x2x2x$T> {ingot.immutable}, %w: tensor<5x20x3x3x$T> {ingot.immutable})
+    -> tensor<2x5x8x6x$T> {
+  %0 = ingot.conv %x, %u layout NCHW padding [1, 1]
+      : (tensor<2x3x8x6x$T>, tensor<8x3x3x3x$T>) -> tensor<2x8x8x6x$T>
+  %1 = ingot.pool max %0 layout NCHW window [3, 3] strides [2, 2] padding [1, 1]
+      : (tensor<2x8x8x6x$T>) -> tensor<2x8x4x3x$T>
+  %2 = ingot.conv_transpose %1, %v layout NCHW strides [2, 2]
+      : (tensor<2x8x4x3x$T>, tensor<8x4x2x2x$T>) -> tensor<2x4x8x6x$T>
+  %3 = ingot.resize linear %1 grid align_corners : (tensor<2x8x4x3x$T>) -> tensor<2x8x8x6x$T>
+  %4 = ingot.concat %2, %0, %3 dim 1
+      : (tensor<2x4x8x6x$T>, tensor<2x8x8x6x$T>, tensor<2x8x8x6x$T>) -> tensor<2x20x8x6x$T>
+  %5 = ingot.conv %4, %w layout NCHW padding [1, 1]
+      : (tensor<2x20x8x6x$T>, tensor<5x20x3x3x$T>) -> tensor<2x5x8x6x$T>
+  return %5 : tensor<2x5x8x6x$T>
+})"},
+          {"excitation",
+           {"f16"},
+           R"(
+(%x: tensor<2x4x?x7x$T> {ingot.dims = ["h"]}, %u: tensor<16x4x1x1x$T> {ingot.immutable},
+ %d: tensor<16x1x3x3x$T> {ingot.immutable}, %v: tensor<16x16x1x1x$T> {ingot.immutable},
+ %w: tensor<8x16x1x1x$T> {ingot.immutable}) -> (tensor<2x8x?x4x$T>, tensor<2x16x?x7x$T>) {
+  %0 = ingot.conv %x, %u layout NCHW : (tensor<2x4x?x7x$T>, tensor<16x4x1x1x$T>) -> tensor<2x16x?x7x$T>
+  %1 = ingot.pad constant %0 before [0, 0, 0, 1] after [0, 0, 1, 1]
+      : (tensor<2x16x?x7x$T>) -> tensor<2x16x?x9x$T>
+  %2 = ingot.conv %1, %d layout NCHW strides [2, 2] groups 16
+      : (tensor<2x16x?x9x$T>, tensor<16x1x3x3x$T>) -> tensor<2x16x?x4x$T>
+  %3 = ingot.reduce mean %2 dims [2, 3] : (tensor<2x16x?x4x$T>) -> tensor<2x16x1x1x$T>
+  %4 = ingot.conv %3, %v layout NCHW : (tensor<2x16x1x1x$T>, tensor<16x16x1x1x$T>) -> tensor<2x16x1x1x$T>
+  %5 = ingot.multiply %2, %4 : (tensor<2x16x?x4x$T>, tensor<2x16x1x1x$T>) -> tensor<2x16x?x4x$T>
+  %6 = ingot.conv %5, %w layout NCHW : (tensor<2x16x?x4x$T>, tensor<8x16x1x1x$T>) -> tensor<2x8x?x4x$T>
+  return %6, %0 : tensor<2x8x?x4x$T>, tensor<2x16x?x7x$T>
+})",
+           {{"h", 6}}},
+          // A crop must not show in a convolution's padding, nor zeros be
+          // skipped as a pool's.
+          {"views",
+           {"f16"},
+           R"(
+(%x: tensor<2x8x7x?x$T> {ingot.dims = ["t"]}, %u: tensor<8x8x3x3x$T> {ingot.immutable},
+ %w: tensor<40x9x$T> {ingot.immutable}) -> (tensor<?x9x$T>, tensor<2x8x9x?x$T>) {
+  %0 = ingot.slice %x dim 2 from 1 to -1 : (tensor<2x8x7x?x$T>) -> tensor<2x8x5x?x$T>
+  %1 = ingot.resize floor %0 grid asymmetric scales [1.0, 1.0, 1.0, 2.0]
+      : (tensor<2x8x5x?x$T>) -> tensor<2x8x5x?x$T>
+  %2 = ingot.conv %1, %u layout NCHW padding [1, 1]
+      : (tensor<2x8x5x?x$T>, tensor<8x8x3x3x$T>) -> tensor<2x8x5x?x$T>
+  %3 = ingot.transpose %2 order [3, 0, 1, 2] : (tensor<2x8x5x?x$T>) -> tensor<?x2x8x5x$T>
+  %4 = ingot.reshape %3 : (tensor<?x2x8x5x$T>) -> tensor<?x40x$T>
+  %5 = ingot.matmul %4, %w : (tensor<?x40x$T>, tensor<40x9x$T>) -> tensor<?x9x$T>
+  %6 = ingot.pad constant %x before [0, 0, 1, 0] after [0, 0, 1, 0]
+      : (tensor<2x8x7x?x$T>) -> tensor<2x8x9x?x$T>
+  %7 = ingot.pool average %6 layout NCHW window [3, 1] padding [1, 0]
+      : (tensor<2x8x9x?x$T>) -> tensor<2x8x9x?x$T>
+  return %5, %7 : tensor<?x9x$T>, tensor<2x8x9x?x$T>
+})",
+           {{"t", 5}}},
+          {"dequantized",
+           {"i8", "ui8"},
+           R"(
+(%x: tensor<?x16x5x6x$T> {ingot.dims = ["n"]}, %zero: tensor<$T> {ingot.immutable},
+ %u: tensor<8x16x3x1xi8> {ingot.immutable}, %scales: tensor<8x1x1x1xf32> {ingot.immutable},
+ %v: tensor<6x10xi8> {ingot.immutable}) -> (tensor<?x8x5x3xf32>, tensor<?x16x5x10xf32>) {
+  %scale = ingot.constant dense<0.03125> : tensor<f32>
+  %0 = ingot.dequantize %x, %scale zero_point %zero
+      : (tensor<?x16x5x6x$T>, tensor<f32>, tensor<$T>) -> tensor<?x16x5x6xf32>
+  %1 = ingot.dequantize %u, %scales : (tensor<8x16x3x1xi8>, tensor<8x1x1x1xf32>) -> tensor<8x16x3x1xf32>
+  %2 = ingot.conv %0, %1 layout NCHW strides [1, 2] padding [1, 0]
+      : (tensor<?x16x5x6xf32>, tensor<8x16x3x1xf32>) -> tensor<?x8x5x3xf32>
+  %3 = ingot.dequantize %v, %scale : (tensor<6x10xi8>, tensor<f32>) -> tensor<6x10xf32>
+  %4 = ingot.matmul %0, %3 : (tensor<?x16x5x6xf32>, tensor<6x10xf32>) -> tensor<?x16x5x10xf32>
+  return %2, %4 : tensor<?x8x5x3xf32>, tensor<?x16x5x10xf32>
+})",
+           {{"n", 3}}}};
+}
+
 std::vector<Job> getGraphCases() {
   std::vector<Job> cases;
   for (const Template &entry : llvm::concat<const Template>(
-           getMovementTemplates(), getMathsTemplates()))
+           getMovementTemplates(), getMathsTemplates(), getBlockTemplates()))
     for (StringRef type : entry.types)
       cases.push_back(
           {("graph-" + entry.name + "-" + type).str(),

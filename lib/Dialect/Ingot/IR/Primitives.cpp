@@ -95,8 +95,18 @@ LogicalResult InsertOp::verify() {
       getOffsets().getNumResults() != rank)
     return emitOpError("part and offsets must have the result's ")
            << rank << " dimensions";
-  if (getWhole() && getWhole().getType() != getType())
+  Value whole = getWhole();
+  if (!whole)
+    return success();
+  if (whole.getType() != getType())
     return emitOpError("whole must have the result's type");
+  auto continues = [&](OpOperand &use) {
+    return isa<InsertOp>(use.getOwner()) && use.getOperandNumber() == 1;
+  };
+  if (!isa_and_present<InsertOp, FusedOp>(whole.getDefiningOp()) ||
+      llvm::count_if(whole.getUses(), continues) > 1)
+    return emitOpError(
+        "whole must come from an insert that no other continues");
   return success();
 }
 
@@ -111,12 +121,10 @@ static SmallVector<AffineMap> getBroadcastMaps(ValueRange inputs,
   });
 }
 
-void PointwiseOp::build(OpBuilder &builder, OperationState &state,
-                        RankedTensorType type, ValueRange inputs,
-                        ArrayRef<AffineMap> maps, ScalarBuilder buildBody) {
-  state.addOperands(inputs);
-  state.addTypes(type);
-  // Without maps, each `?` is taken to be the result's.
+/// Returns whether an op without `maps` would do the same. It would take each
+/// `?` of an input to be the result's.
+static bool areImplied(ArrayRef<AffineMap> maps, ValueRange inputs,
+                       RankedTensorType type) {
   auto broadcasts = [&](Type input) {
     auto tensor = cast<RankedTensorType>(input);
     int64_t offset = type.getRank() - tensor.getRank();
@@ -126,8 +134,22 @@ void PointwiseOp::build(OpBuilder &builder, OperationState &state,
                     haveSameSize(tensor, dim, type, offset + dim);
            });
   };
-  if (!maps.empty() && !(llvm::all_of(inputs.getTypes(), broadcasts) &&
-                         llvm::equal(maps, getBroadcastMaps(inputs, type))))
+  return llvm::all_of(inputs.getTypes(), broadcasts) &&
+         llvm::equal(maps, getBroadcastMaps(inputs, type));
+}
+
+void PointwiseOp::dropImpliedMaps() {
+  if (getMaps() && !getLookup() &&
+      areImplied(getIndexingMaps(), getInputs(), getType()))
+    removeMapsAttr();
+}
+
+void PointwiseOp::build(OpBuilder &builder, OperationState &state,
+                        RankedTensorType type, ValueRange inputs,
+                        ArrayRef<AffineMap> maps, ScalarBuilder buildBody) {
+  state.addOperands(inputs);
+  state.addTypes(type);
+  if (!maps.empty() && !areImplied(maps, inputs, type))
     state.getOrAddProperties<Properties>().maps =
         builder.getAffineMapArrayAttr(maps);
 
@@ -415,6 +437,14 @@ LogicalResult ReductionOp::verifyRegions() {
 // FusedOp
 //===----------------------------------------------------------------------===//
 
+SmallVector<Value> FusedOp::getComputedValues() {
+  Block &body = getBody().front();
+  return llvm::map_to_vector(body.back().getOperands(), [](Value value) {
+    auto insert = value.getDefiningOp<InsertOp>();
+    return insert ? insert.getPart() : value;
+  });
+}
+
 LogicalResult FusedOp::verifyRegions() {
   Block &body = getBody().front();
   auto yield = dyn_cast<YieldOp>(body.back());
@@ -439,6 +469,11 @@ LogicalResult FusedOp::verifyRegions() {
       epilogue.insert_range(op.getResults());
       continue;
     }
+    if (auto insert = dyn_cast<InsertOp>(op)) {
+      if (!insert->hasOneUse() || *insert->user_begin() != yield)
+        return op.emitOpError("must be yielded once, and have no other use");
+      continue;
+    }
     auto pointwise = dyn_cast<PointwiseOp>(op);
     if (!pointwise)
       return op.emitOpError("is not supported in a fused region");
@@ -455,14 +490,15 @@ LogicalResult FusedOp::verifyRegions() {
     }
   }
 
-  auto first = cast<RankedTensorType>(getResultTypes().front());
-  for (auto [index, value] : llvm::enumerate(yield.getValues())) {
+  SmallVector<Value> computed = getComputedValues();
+  auto first = cast<RankedTensorType>(computed.front().getType());
+  for (auto [index, value] : llvm::enumerate(computed)) {
     auto type = cast<RankedTensorType>(value.getType());
     if (type.getShape() != first.getShape())
       return emitOpError("result #")
              << index << " has shape " << formatShape(type.getShape())
              << ", expected " << formatShape(first.getShape());
-    if (value.getParentBlock() != &body)
+    if (yield.getOperand(index).getParentBlock() != &body)
       return emitOpError("result #") << index << " must be computed inside";
     if (!epilogue.empty() && !epilogue.contains(value))
       return emitOpError("result #") << index << " must depend on the anchor";

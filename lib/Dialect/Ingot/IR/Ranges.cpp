@@ -90,6 +90,52 @@ bool RangeAnalysis::staysBelow(AffineExpr coordinate, AffineExpr size) const {
     return false;
   if (bounds->max < sizes->min)
     return true;
+  if (coordinate.getKind() == AffineExprKind::Mod)
+    return cast<AffineBinaryOpExpr>(coordinate).getRHS() == size;
   auto dim = dyn_cast<AffineDimExpr>(coordinate);
   return dim && extents[dim.getPosition()] == size;
+}
+
+static void collectTerms(AffineExpr sum, SmallVectorImpl<AffineExpr> &terms) {
+  if (sum.getKind() != AffineExprKind::Add)
+    return terms.push_back(sum);
+  collectTerms(cast<AffineBinaryOpExpr>(sum).getLHS(), terms);
+  collectTerms(cast<AffineBinaryOpExpr>(sum).getRHS(), terms);
+}
+
+AffineExpr RangeAnalysis::simplify(AffineExpr expr) const {
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+  if (!binary)
+    return expr;
+  AffineExprKind kind = expr.getKind();
+  AffineExpr lhs = simplify(binary.getLHS()), rhs = simplify(binary.getRHS());
+  if (kind != AffineExprKind::FloorDiv && kind != AffineExprKind::Mod)
+    return getAffineBinaryOpExpr(kind, lhs, rhs);
+
+  // Write the dividend as quotient * rhs + rest.
+  AffineExpr quotient = getAffineConstantExpr(0, expr.getContext());
+  AffineExpr rest = quotient;
+  SmallVector<AffineExpr> terms;
+  collectTerms(lhs, terms);
+  for (AffineExpr term : terms) {
+    auto product = dyn_cast<AffineBinaryOpExpr>(term);
+    if (term.getKind() == AffineExprKind::Mul && product.getRHS() == rhs)
+      quotient = quotient + product.getLHS();
+    else if (isa<AffineConstantExpr>(rhs) &&
+             term.isMultipleOf(getStaticSize(rhs)))
+      quotient = quotient + term.floorDiv(rhs);
+    else
+      rest = rest + term;
+  }
+  if (!staysBelow(rest, rhs))
+    return getAffineBinaryOpExpr(kind, lhs, rhs);
+  return kind == AffineExprKind::Mod ? rest : quotient;
+}
+
+AffineMap RangeAnalysis::simplify(AffineMap map) const {
+  return getIndexMap(
+      map.getNumDims(),
+      llvm::map_to_vector(map.getResults(),
+                          [&](AffineExpr expr) { return simplify(expr); }),
+      map.getContext());
 }

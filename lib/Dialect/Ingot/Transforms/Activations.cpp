@@ -2,7 +2,7 @@
 
 #include "Activations.h"
 
-#include "ScalarMath.h"
+#include "ingot/Dialect/Ingot/IR/ScalarMath.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 #include <numbers>

@@ -2,9 +2,12 @@ ingot_tablegen(Dialect/Ingot/Transforms/Passes.td
   Dialect/Ingot/Transforms/Passes.h.inc -gen-pass-decls -name=Graph)
 
 add_ingot_library(IngotTransforms
+  Accesses.cpp
   Activations.cpp
+  ChooseLayouts.cpp
   Decompose.cpp
   DecomposeBatchNorm.cpp
+  DecomposeConcat.cpp
   DecomposeConv.cpp
   DecomposeElementwise.cpp
   DecomposeMovement.cpp
@@ -16,6 +19,7 @@ add_ingot_library(IngotTransforms
   Decomposition.cpp
   FoldConstants.cpp
   FoldRelayouts.cpp
+  FoldViews.cpp
   Fuse.cpp
   FusionCosts.cpp
   Graph.cpp
@@ -27,6 +31,7 @@ add_ingot_library(IngotTransforms
   RnnLayers.cpp
   ShapeRules.cpp
   SymbolicShapes.cpp
+  UseIntegerProducts.cpp
 
   LINK
   IngotDialect)

@@ -78,9 +78,10 @@ struct DecomposePass : ingot::impl::DecomposePassBase<DecomposePass> {
                  MatmulOp, PoolGradOp, PoolOp, PreluGradOp, ReorderOp>(
         function);
     decomposeAll<RnnDataGradOp, RnnOp, RnnWeightGradOp>(function);
-    decomposeAll<BroadcastOp, ConcatOp, GatherOp, PadOp, PoolArgmaxOp, ReduceOp,
+    decomposeAll<BroadcastOp, GatherOp, PadOp, PoolArgmaxOp, ReduceOp,
                  ReshapeOp, ResizeOp, SliceOp, SoftmaxOp, TransposeOp>(
         function);
+    decomposeConcats(function);
   }
 };
 } // namespace

@@ -8,7 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Decomposition.h"
-#include "ScalarMath.h"
+#include "ingot/Dialect/Ingot/IR/ScalarMath.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;

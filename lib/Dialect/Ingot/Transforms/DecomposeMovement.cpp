@@ -1,7 +1,7 @@
 //===- DecomposeMovement.cpp - Rearrangements as pointwise ops ------------===//
 
 #include "Decomposition.h"
-#include "ScalarMath.h"
+#include "ingot/Dialect/Ingot/IR/ScalarMath.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -80,33 +80,6 @@ Value ingot::decompose(ImplicitLocOpBuilder &b, SliceOp op) {
   return createView(b, op, at);
 }
 
-Value ingot::createSelection(ImplicitLocOpBuilder &b, ConcatOp op) {
-  unsigned dim = op.getDim();
-  MappedInputs inputs(op);
-  SmallVector<Shape> places;
-  Shape at = getCoordinates(op);
-  for (Value input : op.getInputs()) {
-    inputs.add(input, places.emplace_back(at));
-    at[dim] = at[dim] - getShapeOf(input)[dim];
-  }
-  // From the start of a part on, the position in it, plus one, is not zero.
-  for (const Shape &place : llvm::drop_begin(places))
-    inputs.addIndex(b, place[dim] + 1, getShapeOf(op)[dim]);
-  return inputs.create(b, [&](ImplicitLocOpBuilder &b, ValueRange x) {
-    Value result = x[0];
-    for (auto [part, position] :
-         llvm::zip(x.drop_front(), x.drop_front(places.size())))
-      result = arith::SelectOp::create(
-          b, arith::CmpIOp::create(b, ne, position, buildInteger(b, 0)), part,
-          result);
-    return result;
-  });
-}
-
-Value ingot::decompose(ImplicitLocOpBuilder &b, ConcatOp op) {
-  return createSelection(b, op);
-}
-
 /// Creates, for each position along `dim` of a padded result, the input's
 /// position that is repeated there.
 static Value createSources(ImplicitLocOpBuilder &b, PadOp op, unsigned dim) {
@@ -168,9 +141,8 @@ Value ingot::decompose(ImplicitLocOpBuilder &b, PadOp op) {
         convertWide(b, b.getLoc(), buildConstant(b, value.convertToFloat()),
                     op.getType().getElementType());
     for (Value position : x.drop_front())
-      result = arith::SelectOp::create(
-          b, arith::CmpIOp::create(b, ne, position, buildInteger(b, 0)), result,
-          filler);
+      result = arith::SelectOp::create(b, buildIsNonZero(b, position), result,
+                                       filler);
     return result;
   });
 }

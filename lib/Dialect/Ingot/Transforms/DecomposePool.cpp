@@ -1,7 +1,7 @@
 //===- DecomposePool.cpp - Pooling as reductions --------------------------===//
 
 #include "Decomposition.h"
-#include "ScalarMath.h"
+#include "ingot/Dialect/Ingot/IR/ScalarMath.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 #include <numeric>

@@ -1,7 +1,7 @@
 //===- DecomposeReduce.cpp - Reductions and softmax as primitives ---------===//
 
 #include "Decomposition.h"
-#include "ScalarMath.h"
+#include "ingot/Dialect/Ingot/IR/ScalarMath.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;

@@ -1,7 +1,7 @@
 //===- DecomposeReorder.cpp - Reorder as pointwise ops --------------------===//
 
 #include "Decomposition.h"
-#include "ScalarMath.h"
+#include "ingot/Dialect/Ingot/IR/ScalarMath.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;

@@ -8,7 +8,7 @@
 #include "Activations.h"
 #include "RnnCells.h"
 #include "RnnLayers.h"
-#include "ScalarMath.h"
+#include "ingot/Dialect/Ingot/IR/ScalarMath.h"
 
 using namespace mlir;
 using namespace ingot;

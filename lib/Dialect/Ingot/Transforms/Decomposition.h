@@ -34,7 +34,6 @@ mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, PoolGradOp op);
 mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, PoolOp op);
 mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, PoolArgmaxOp op);
 mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, BroadcastOp op);
-mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, ConcatOp op);
 mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, GatherOp op);
 mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, PadOp op);
 mlir::Value decompose(mlir::ImplicitLocOpBuilder &b, ReduceOp op);
@@ -59,6 +58,9 @@ llvm::SmallVector<mlir::Value> decompose(mlir::ImplicitLocOpBuilder &b,
                                          RnnDataGradOp op);
 llvm::SmallVector<mlir::Value> decompose(mlir::ImplicitLocOpBuilder &b,
                                          RnnWeightGradOp op);
+
+/// Replaces the concatenations of a function whose other ops are primitives.
+void decomposeConcats(mlir::func::FuncOp function);
 
 /// The loops of a contraction or a reduction, outermost first.
 class LoopNest {
@@ -122,9 +124,6 @@ inline mlir::Value getFirstScalar(mlir::ImplicitLocOpBuilder &,
 mlir::RankedTensorType getIndexType(mlir::Operation *op, mlir::AffineExpr size);
 
 mlir::Value createIota(mlir::ImplicitLocOpBuilder &b, mlir::AffineExpr size);
-
-/// Creates a concatenation as one pointwise op that selects among its inputs.
-mlir::Value createSelection(mlir::ImplicitLocOpBuilder &b, ConcatOp op);
 
 /// Creates a pointwise op whose inputs broadcast as in NumPy.
 mlir::Value createPointwise(mlir::ImplicitLocOpBuilder &b, mlir::Type type,

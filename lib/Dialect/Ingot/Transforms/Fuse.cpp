@@ -55,8 +55,8 @@ static void widenIntermediates(FusedOp fused) {
       continue;
     Value input = op.getInputs().front();
     Type source = getElementTypeOrSelf(input);
-    if (element == source ||
-        (element == getWideType(source) && !source.isF64())) {
+    if (element == source || (element == getWideType(source) &&
+                              source.getIntOrFloatBitWidth() < 64)) {
       op.replaceAllUsesWith(input);
       op.erase();
     }
@@ -85,6 +85,8 @@ static FusedOp createRegion(OpBuilder builder, const Kernel &kernel) {
       (anchor != kernel.ops.end() ? *anchor : kernel.ops.back())->getLoc();
   auto fused = FusedOp::create(builder, loc, ValueRange(stored).getTypes(),
                                kernel.isInvariant, nullptr);
+  if (!kernel.boundary.empty())
+    fused.setBoundary(kernel.boundary);
   fused.getBody().push_back(body);
   for (auto [value, result] : llvm::zip(stored, fused.getResults()))
     value.replaceUsesWithIf(result, isOutside);

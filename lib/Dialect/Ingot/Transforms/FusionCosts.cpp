@@ -2,7 +2,7 @@
 
 #include "FusionCosts.h"
 
-#include "Graph.h"
+#include "Accesses.h"
 #include "ingot/Dialect/Ingot/IR/Ranges.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -35,18 +35,11 @@ bool ingot::isExpensive(PointwiseOp op) {
 
 bool ingot::isReadForManyTaps(OpOperand &operand) {
   Operation *anchor = operand.getOwner();
-  AffineMap extents, map;
-  if (auto op = dyn_cast<ContractionOp>(anchor)) {
-    extents = op.getExtents();
-    map = &operand == &op.getLhsMutable() ? op.getLhsMap() : op.getRhsMap();
-  } else {
-    auto reduction = cast<ReductionOp>(anchor);
-    extents = reduction.getExtents();
-    map = reduction.getIndexingMaps()[operand.getOperandNumber()];
-  }
-  RangeAnalysis ranges(anchor, extents.getResults());
+  Shape extents = getLoopExtents(anchor);
+  AffineMap map = getAccessMap(operand);
+  RangeAnalysis ranges(anchor, extents);
   double reads = 1;
-  for (auto [loop, extent] : llvm::enumerate(extents.getResults()))
+  for (auto [loop, extent] : llvm::enumerate(extents))
     if (map.isFunctionOfDim(loop))
       reads *= double(ranges.getMax(extent));
   return reads >

@@ -59,7 +59,7 @@ DenseSet<Value> ingot::findInvariantValues(func::FuncOp function) {
   auto isInvariant = [&](Value value) { return invariant.contains(value); };
   for (Operation &op : function.getOps())
     if (isa<ConstantOp>(op) || op.hasAttr("prepare") ||
-        (isa<ContractionOp, IotaOp, PointwiseOp, ReductionOp>(op) &&
+        (isa<ConcatOp, ContractionOp, IotaOp, PointwiseOp, ReductionOp>(op) &&
          llvm::all_of(op.getOperands(), isInvariant) && !dependsOnSizes(op) &&
          llvm::none_of(op.getUsers(), llvm::IsaPred<func::ReturnOp>)))
       invariant.insert_range(op.getResults());

@@ -4,7 +4,8 @@
 // and they keep their order. An op's level is the last anchor that it depends
 // on. Four sweeps place the pointwise ops:
 //
-// 1. Forwards, an op joins the kernel of its level as part of the epilogue.
+// 1. Forwards, an op joins the kernel of its level as part of the epilogue. So
+//    does an insert, or else it starts a kernel.
 // 2. What both a reduction and the pointwise ops after it read is cloned, so
 //    that it need not be stored.
 // 3. Backwards, each op that is left joins the one kernel that uses it, or else
@@ -21,6 +22,7 @@
 #include "FusionCosts.h"
 #include "Graph.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <deque>
 
@@ -45,6 +47,15 @@ struct Group : Kernel {
   }
 };
 
+/// A kernel that an op can join, or else why there is none.
+struct Placement {
+  Placement(Group *group) : group(group) {}
+  Placement(const char *obstacle) : obstacle(obstacle) {}
+
+  Group *group = nullptr;
+  const char *obstacle = "";
+};
+
 struct Node {
   /// The op's place in the function, from 1.
   unsigned position = 0;
@@ -53,6 +64,10 @@ struct Node {
   Group *group = nullptr;
   /// Whether its kernel computes each element again for many taps.
   bool isRepeated = false;
+  /// Whether it looks up, or follows ops without a kernel yet that do.
+  bool looksUp = false;
+  /// Why it is not in the kernel of its level.
+  const char *obstacle = "";
 };
 
 class Partitioner {
@@ -73,9 +88,9 @@ private:
     return nodes.lookup(value.getDefiningOp());
   }
   void join(Operation *op, Group &group);
-  void start(Operation *op, Kernel::Kind kind);
-  Group *findEpilogue(PointwiseOp op, unsigned level) const;
-  Group *findConsumer(PointwiseOp op) const;
+  void start(Operation *op, Kernel::Kind kind, ArrayRef<StringRef> obstacles);
+  Placement findEpilogue(Operation *op, unsigned level) const;
+  Placement findConsumer(PointwiseOp op) const;
   bool wouldBeRepeated(PointwiseOp op) const;
   SmallVector<Operation *> findUnplacedProducers(const Group &group) const;
   void growEpilogues();
@@ -91,64 +106,100 @@ private:
 
 } // namespace
 
+/// Returns the shape that a pointwise kernel runs over.
+static Shape getDomain(const Group &group) {
+  auto insert = dyn_cast<InsertOp>(group.root);
+  return getShapeOf(insert ? Value(insert.getPart())
+                           : group.root->getResult(0));
+}
+
 void Partitioner::join(Operation *op, Group &group) {
   nodes[op].group = &group;
   group.ops.push_back(op);
   group.numOperands += op->getNumOperands();
 }
 
-void Partitioner::start(Operation *op, Kernel::Kind kind) {
+void Partitioner::start(Operation *op, Kernel::Kind kind,
+                        ArrayRef<StringRef> obstacles) {
   bool isInvariant =
       kind != Kernel::Kind::Opaque && invariant.contains(op->getResult(0));
-  join(op, groups.emplace_back(Group{{kind, isInvariant}, op}));
+  Group &group = groups.emplace_back(Group{{kind, isInvariant}, op});
+  group.boundary =
+      isInvariant ? "it depends only on weights, so it runs once"
+                  : llvm::join(llvm::make_filter_range(
+                                   obstacles, std::not_fn(&StringRef::empty)),
+                               ", and ");
+  join(op, group);
+}
+
+static bool readsInPlace(OpOperand &operand) {
+  if (auto pointwise = dyn_cast<PointwiseOp>(operand.getOwner()))
+    return pointwise.readsInPlace(operand.getOperandNumber());
+  return &operand == &cast<InsertOp>(operand.getOwner()).getPartMutable();
 }
 
 /// Returns the kernel of the op's level, if the op can follow its anchor.
-Group *Partitioner::findEpilogue(PointwiseOp op, unsigned level) const {
+Placement Partitioner::findEpilogue(Operation *op, unsigned level) const {
   if (level == 0)
-    return nullptr;
+    return "";
   Group *group = nullptr;
-  for (auto [index, input] : llvm::enumerate(op.getInputs())) {
-    Node producer = getProducer(input);
+  for (OpOperand &operand : op->getOpOperands()) {
+    Node producer = getProducer(operand.get());
     if (producer.level != level)
       continue;
-    if (!producer.group || !op.readsInPlace(index))
-      return nullptr;
+    if (operand.get().getDefiningOp<InsertOp>())
+      return "it needs a concatenation that the kernel before it writes";
+    if (!producer.group)
+      return producer.obstacle;
+    if (!readsInPlace(operand))
+      return "it reads the results of the kernel before it at other "
+             "coordinates";
     group = producer.group;
   }
-  bool fits = group->kind == Kernel::Kind::Anchored &&
-              group->isInvariant == invariant.contains(op) &&
-              group->hasRoomFor(op->getNumOperands());
-  return fits ? group : nullptr;
+  if (group->kind != Kernel::Kind::Anchored)
+    return "the kernel before it takes no further ops";
+  if (group->isInvariant != invariant.contains(op->getResult(0)))
+    return "the kernel before it runs only once";
+  if (!group->hasRoomFor(op->getNumOperands()))
+    return "the kernel before it is full";
+  return group;
 }
 
 /// Returns the kernel that holds all users of the op, if the op should join it.
-Group *Partitioner::findConsumer(PointwiseOp op) const {
-  if (llvm::any_of(op->getUses(), isLookedUp))
-    return nullptr;
+Placement Partitioner::findConsumer(PointwiseOp op) const {
   Group *group = nullptr;
   bool isReturned = false;
-  for (Operation *user : op->getUsers()) {
+  for (OpOperand &use : op->getUses()) {
+    Operation *user = use.getOwner();
     if (isa<func::ReturnOp>(user)) {
       isReturned = true;
       continue;
     }
+    if (isLookedUp(use))
+      return "its result is read at computed coordinates";
     Group *used = nodes.lookup(user).group;
     if (group && used != group)
-      return nullptr;
+      return "several kernels read its result";
     group = used;
+    if (!isa<ContractionOp>(user))
+      continue;
     // Weights are worth a kernel that runs once. Other invariant maths is not.
-    if (isa<ContractionOp>(user) && invariant.contains(op) &&
-        !group->isInvariant)
-      return nullptr;
+    if (invariant.contains(op) && !group->isInvariant)
+      return "it gives weights";
+    if (nodes.lookup(op).looksUp)
+      return "a contraction would repeat its look-ups";
   }
-  if (!group || group->kind == Kernel::Kind::Opaque ||
-      !group->hasRoomFor(op->getNumOperands()))
-    return nullptr;
-  if (isReturned && (group->kind != Kernel::Kind::Pointwise ||
-                     getShapeOf(op) != getShapeOf(group->root->getResult(0))))
-    return nullptr;
-  return isExpensive(op) && wouldBeRepeated(op) ? nullptr : group;
+  if (!group || (isReturned && (group->kind != Kernel::Kind::Pointwise ||
+                                getShapeOf(op) != getDomain(*group))))
+    return "its result is returned";
+  if (group->kind == Kernel::Kind::Opaque)
+    return "the kernel that reads it takes no further ops";
+  if (!group->hasRoomFor(op->getNumOperands()))
+    return "the kernel that reads it is full";
+  if (isExpensive(op) && wouldBeRepeated(op))
+    return "the kernel that reads it would repeat its costly maths for each "
+           "tap";
+  return group;
 }
 
 /// Returns whether the op would be computed for many taps in its users' kernel.
@@ -169,19 +220,34 @@ void Partitioner::growEpilogues() {
     if (isa<ConstantOp, IotaOp>(op))
       continue;
     ++position;
-    auto pointwise = dyn_cast<PointwiseOp>(op);
-    if (!pointwise) {
+    Node node = {position};
+    for (Value input : op.getOperands()) {
+      Node producer = getProducer(input);
+      node.level = std::max(node.level, producer.level);
+      node.looksUp |= producer.looksUp && !producer.group;
+    }
+    if (!isa<PointwiseOp, InsertOp>(op)) {
       nodes[&op] = {position, position};
-      start(&op, isa<ContractionOp, ReductionOp>(op) ? Kernel::Kind::Anchored
-                                                     : Kernel::Kind::Opaque);
+      if (isa<ContractionOp, ReductionOp>(op))
+        start(&op, Kernel::Kind::Anchored,
+              StringRef(node.level == 0
+                            ? ""
+                            : "a kernel holds one contraction or reduction"));
+      else
+        start(&op, Kernel::Kind::Opaque,
+              StringRef("a recurrence has a kernel to itself"));
       continue;
     }
-    unsigned level = 0;
-    for (Value input : pointwise.getInputs())
-      level = std::max(level, getProducer(input).level);
-    nodes[&op] = {position, level};
-    if (Group *group = findEpilogue(pointwise, level))
-      join(&op, *group);
+
+    Placement place = findEpilogue(&op, node.level);
+    node.looksUp |= isLookedUp(op.getOpOperand(0));
+    node.obstacle = place.obstacle;
+    nodes[&op] = node;
+    if (place.group)
+      join(&op, *place.group);
+    else if (isa<InsertOp>(op))
+      start(&op, Kernel::Kind::Pointwise,
+            {place.obstacle, "it writes a part of a concatenation"});
   }
 }
 
@@ -250,26 +316,30 @@ void Partitioner::placeProducers() {
     auto pointwise = dyn_cast<PointwiseOp>(op);
     if (!pointwise || nodes[&op].group)
       continue;
-    if (Group *group = findConsumer(pointwise)) {
-      join(&op, *group);
+    Placement place = findConsumer(pointwise);
+    if (place.group) {
+      join(&op, *place.group);
       nodes[&op].isRepeated = wouldBeRepeated(pointwise);
     } else {
-      start(&op, Kernel::Kind::Pointwise);
+      start(&op, Kernel::Kind::Pointwise,
+            {nodes[&op].obstacle, place.obstacle});
     }
   }
 }
 
 static bool canMerge(const Group &first, const Group &second) {
-  auto looksUpFirst = [&](Operation *op) {
-    return isLookedUp(op->getOpOperand(0)) &&
-           llvm::is_contained(first.ops, op->getOperand(0).getDefiningOp());
+  auto needsFirstStored = [&](Operation *op) {
+    return llvm::any_of(op->getOpOperands(), [&](OpOperand &use) {
+      Operation *producer = use.get().getDefiningOp();
+      return (isLookedUp(use) || isa_and_present<InsertOp>(producer)) &&
+             llvm::is_contained(first.ops, producer);
+    });
   };
   return first.kind == Kernel::Kind::Pointwise && second.kind == first.kind &&
          first.isInvariant == second.isInvariant &&
          first.hasRoomFor(second.numOperands) &&
-         llvm::none_of(second.ops, looksUpFirst) &&
-         getShapeOf(first.root->getResult(0)) ==
-             getShapeOf(second.root->getResult(0));
+         getDomain(first) == getDomain(second) &&
+         llvm::none_of(second.ops, needsFirstStored);
 }
 
 SmallVector<Kernel> Partitioner::orderAndMerge() {
@@ -293,7 +363,7 @@ SmallVector<Kernel> Partitioner::orderAndMerge() {
   SmallVector<Kernel> kernels;
   for (Group *group : merged) {
     llvm::sort(group->ops, std::mem_fn(&Operation::isBeforeInBlock));
-    kernels.push_back({group->kind, group->isInvariant, std::move(group->ops)});
+    kernels.push_back(std::move(*group));
   }
   return kernels;
 }

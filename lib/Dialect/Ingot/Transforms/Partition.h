@@ -22,6 +22,8 @@ struct Kernel {
   bool isInvariant;
   /// In program order.
   llvm::SmallVector<mlir::Operation *> ops;
+  /// Why it is a kernel of its own; empty if there was none to join.
+  std::string boundary;
 };
 
 /// Assigns every op of a decomposed function without dead code, other than its

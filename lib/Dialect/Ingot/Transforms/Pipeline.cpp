@@ -13,7 +13,12 @@ namespace ingot {
 
 void ingot::buildFusionPipeline(OpPassManager &pm) {
   OpPassManager &functions = pm.nest<func::FuncOp>();
+  functions.addPass(createUseIntegerProductsPass());
   functions.addPass(createDecomposePass());
+  // A layout is better written once than read through a map many times.
+  functions.addPass(createFoldRelayoutsPass());
+  functions.addPass(createFoldViewsPass());
+  functions.addPass(createChooseLayoutsPass());
   functions.addPass(createFoldRelayoutsPass());
   functions.addPass(createPackWeightsPass());
   // After packing, so that convolutions which share weights share one copy.

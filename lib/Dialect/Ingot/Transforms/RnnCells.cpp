@@ -2,7 +2,7 @@
 
 #include "RnnCells.h"
 
-#include "ScalarMath.h"
+#include "ingot/Dialect/Ingot/IR/ScalarMath.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;

@@ -2,7 +2,7 @@
 
 #include "RnnLayers.h"
 
-#include "ScalarMath.h"
+#include "ingot/Dialect/Ingot/IR/ScalarMath.h"
 
 using namespace mlir;
 using namespace ingot;

@@ -90,6 +90,39 @@ static bool isStorageFor(Type stored, Type element) {
           element.getIntOrFloatBitWidth() == 8);
 }
 
+Value LaunchOp::getContinued(Value result) {
+  auto launch = result.getDefiningOp<LaunchOp>();
+  if (!launch || launch.getContinues().empty())
+    return nullptr;
+  int64_t index =
+      launch.getContinues()[cast<OpResult>(result).getResultNumber()];
+  return index < 0 ? nullptr : launch.getOperand(index);
+}
+
+static LogicalResult verifyContinues(LaunchOp op) {
+  ArrayRef<int64_t> indices = op.getContinues();
+  if (!indices.empty() && indices.size() != op.getNumResults())
+    return op.emitOpError("continues must have an entry for each result");
+  auto countContinuations = [](OpOperand &use) {
+    auto user = dyn_cast<LaunchOp>(use.getOwner());
+    return user ? llvm::count(user.getContinues(), use.getOperandNumber()) : 0;
+  };
+  for (auto [index, type] : llvm::zip(indices, op.getResultTypes())) {
+    if (index == -1)
+      continue;
+    Value input = index >= 0 && index < op.getNumOperands()
+                      ? op.getOperand(index)
+                      : nullptr;
+    if (!input || input.getType() != type || !input.getDefiningOp<LaunchOp>() ||
+        llvm::sum_of(llvm::map_range(input.getUses(), countContinuations)) > 1)
+      return op.emitOpError()
+             << "continues input " << index
+             << ", which must be a result of a launch, have the same type, and "
+                "be continued once";
+  }
+  return success();
+}
+
 LogicalResult LaunchOp::verify() {
   if (getGrid().getNumDims() != 0 || getGrid().getNumResults() != 3)
     return emitOpError("grid must map the size symbols to three counts");
@@ -106,7 +139,7 @@ LogicalResult LaunchOp::verify() {
                            << ", which must be a result of a launch and have "
                               "no other use";
   }
-  return success();
+  return verifyContinues(*this);
 }
 
 LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {

@@ -116,6 +116,9 @@ def Ingot_PointwiseOp : Ingot_Op<"pointwise", [Pure, IsolatedFromAbove]> {
     /// Returns for each input the map from the result's coordinates to its own.
     ::llvm::SmallVector<::mlir::AffineMap> getIndexingMaps();
 
+    /// Removes `maps` if broadcasting gives the same.
+    void dropImpliedMaps();
+
     /// Returns whether each element of an input goes to the same place in the
     /// result, which has the same shape.
     bool readsInPlace(unsigned input);
@@ -259,7 +262,7 @@ def Ingot_FusedOp : Ingot_Op<"fused", [RecursiveMemoryEffects, NoRegionArguments
   let description = [{
     Holds pointwise ops and at most one anchor, a contraction or a reduction.
     They read tensors from outside directly. Only the yielded values, which have
-    one shape, are stored. With an anchor they all depend on it, and each op on
+    one shape, are stored; a yielded insert stands for its part. With an anchor they all depend on it, and each op on
     the way reads its values at the op's own coordinates. Every op rounds to its
     result's type.
 
@@ -283,6 +286,10 @@ def Ingot_FusedOp : Ingot_Op<"fused", [RecursiveMemoryEffects, NoRegionArguments
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat = [{
     (`prepare` $prepare^)? `->` type($results) $body attr-dict
+  }];
+  let extraClassDeclaration = [{
+    /// Returns the yielded values, with its part in place of each insert.
+    ::llvm::SmallVector<::mlir::Value> getComputedValues();
   }];
   let hasRegionVerifier = 1;
 }

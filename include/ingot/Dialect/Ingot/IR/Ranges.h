@@ -35,7 +35,12 @@ public:
   /// Returns whether `coordinate` is certain to be from 0 to below `size`.
   bool staysBelow(mlir::AffineExpr coordinate, mlir::AffineExpr size) const;
 
+  /// Drops the divisions and remainders that the bounds decide.
+  mlir::AffineMap simplify(mlir::AffineMap map) const;
+
 private:
+  mlir::AffineExpr simplify(mlir::AffineExpr expr) const;
+
   llvm::SmallVector<mlir::AffineExpr> extents;
   llvm::SmallVector<ValueBounds> dims, symbols;
 };

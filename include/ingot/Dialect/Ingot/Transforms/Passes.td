@@ -9,6 +9,32 @@ class Ingot_GraphPass<string name> : Pass<name, "::mlir::func::FuncOp"> {
   let dependentDialects = ["::ingot::IngotDialect"];
 }
 
+def UseIntegerProductsPass : Ingot_GraphPass<"ingot-use-integer-products"> {
+  let summary = "Multiplies dequantised operands as bytes";
+  let description = [{
+    Applies to a convolution or matmul of two `ingot.dequantize` ops from `i8` or
+    `ui8` to `f32`. The data has one scale and zero point. The weights have a
+    scale for each output channel, or one, and a constant zero point in the
+    middle of their range. No sum may be long enough to overflow.
+
+    The data's zero point is corrected by sums of the weights, which are prepared
+    once. They leave out padding, so the padded dimensions must then be static.
+
+    ```mlir
+    %x = ingot.dequantize %qx, %sx : ...
+    %w = ingot.dequantize %qw, %sw : ...
+    %y = ingot.matmul %x, %w : ... -> tensor<8x32xf32>
+    ```
+
+    becomes
+
+    ```mlir
+    %sums = ingot.matmul %qx, %qw : ... -> tensor<8x32xi32>
+    %y = ingot.pointwise (%a = %sums, %b = %sx, %c = %sw) ...
+    ```
+  }];
+}
+
 def DecomposePass : Ingot_GraphPass<"ingot-decompose"> {
   let summary = "Rewrites a graph as primitives and constants";
   let description = [{
@@ -24,6 +50,9 @@ def DecomposePass : Ingot_GraphPass<"ingot-decompose"> {
     | Pooling, bias gradient, slope gradient, compensation | One reduction |
     | Pooling gradient | A gather, which is a reduction if windows overlap; `max` first finds each window's maximum and then its first tap with it |
     | Reorder | A pointwise op, and a copy if the result has padding |
+    | Reduce, softmax, position of a maximum | One or two reductions |
+    | Gather, resize, padding by reflection or edge | Pointwise ops with look-ups |
+    | Concatenation | A chain of inserts, if anchors compute all parts but one at most, or there are more than 8; a view, if a later one has the same parts side by side; otherwise a pointwise op that selects |
     | All others | Pointwise ops |
 
     ```mlir
@@ -66,6 +95,51 @@ def FoldRelayoutsPass : Ingot_GraphPass<"ingot-fold-relayouts"> {
   }];
 }
 
+def FoldViewsPass : Ingot_GraphPass<"ingot-fold-views"> {
+  let summary = "Reads through reshapes, transposes, slices and padding";
+  let description = [{
+    A pointwise op that only moves elements becomes part of the maps of the
+    primitives that read it. It stays where a reader's own padding would turn
+    into data, or the other way round, and where it rearranges weights.
+
+    ```mlir
+    %0 = ingot.pointwise (%a = %x) maps [affine_map<(m, k) -> (k, m - 1)>] ...
+    %y = ingot.contraction %0, %w ... lhs affine_map<(m, n, k) -> (m, k)> ...
+    ```
+
+    becomes
+
+    ```mlir
+    %y = ingot.contraction %x, %w ... lhs affine_map<(m, n, k) -> (k, m - 1)> ...
+    ```
+  }];
+}
+
+def ChooseLayoutsPass : Ingot_GraphPass<"ingot-choose-layouts"> {
+  let summary = "Makes the channels of inner tensors their last dimension";
+  let description = [{
+    A contraction with constant or immutable weights wants the channels of its
+    other operand innermost. That wish travels back through pointwise ops,
+    reductions and inserts to the contractions before them, which can write any
+    layout. Loops are then nested as they run through memory.
+
+    Arguments, and what is computed from them alone, keep their layout: the first
+    contraction reads it through its map, and the last writes the result's.
+
+    ```mlir
+    %0 = ingot.contraction %x, %u ... result affine_map<(c, p, i) -> (c, p)> ...
+    %y = ingot.contraction %0, %w ... lhs affine_map<(k, p, c) -> (c, p)> ...
+    ```
+
+    becomes
+
+    ```mlir
+    %0 = ingot.contraction %x, %u ... result affine_map<(p, c, i) -> (p, c)> ...
+    %y = ingot.contraction %0, %w ... lhs affine_map<(k, p, c) -> (p, c)> ...
+    ```
+  }];
+}
+
 def PackWeightsPass : Ingot_GraphPass<"ingot-pack-weights"> {
   let summary = "Puts weights in the order that their contraction reads them";
   let description = [{
@@ -90,8 +164,8 @@ def FoldConstantsPass : Ingot_GraphPass<"ingot-fold-constants"> {
   let summary = "Computes pointwise ops on constants at compile time";
   let description = [{
     A result that only pointwise ops read stays in `f32`, as it would inside a
-    kernel. An op that would outgrow its inputs, or that does more than permute
-    and broadcast them, is left for run time. A constant with one value
+    kernel. An op that would outgrow its inputs, other than by some padding, is
+    left for run time. A constant with one value
     throughout moves into the bodies that read it. No maths moves across a
     contraction, so padding contributes what it did.
 
@@ -121,8 +195,12 @@ def FusePass : Ingot_GraphPass<"ingot-fuse"> {
     2. In the one kernel that uses it, on the input side of an anchor too.
        Weights computed from immutable arguments are prepared once instead. An op
        with a division or a maths function stays out if a large anchor would
-       repeat it for more than four taps.
+       repeat it for more than four taps, and a look-up stays out of every
+       contraction.
     3. In a pointwise kernel, shared with neighbours of the same shape.
+
+    An insert joins the kernel that computes its part, or else starts one. Each
+    region's `boundary` says why it is a kernel of its own.
 
     What a reduction and the pointwise ops after it both read is computed in both
     kernels, unless storing it moves less memory. No other op is in two kernels,

@@ -33,16 +33,27 @@ def Tile_LaunchOp : Tile_Op<"launch",
     `updates` lists the inputs that the kernel overwrites. Each is scratch: a
     result of an earlier launch that has no other use. A result that nothing
     uses is scratch too, and need not be written in full.
+
+    `continues` has, for each result, an input whose memory it shares, or -1.
+    The kernel then adds to what earlier launches wrote there, and leaves that as
+    it is. The input is a result of a launch that no other launch continues. The
+    launches of such a chain need write only what is read.
   }];
   let arguments = (ins SymbolRefAttr:$kernel, Variadic<AnyRankedTensor>:$inputs,
                        AffineMapAttr:$grid, UnitAttr:$prepare,
                        OptionalAttr<AffineMapAttr>:$phases,
                        DefaultValuedOptionalAttr<DenseI64ArrayAttr,
-                                                 "{}">:$updates);
+                                                 "{}">:$updates,
+                       DefaultValuedOptionalAttr<DenseI64ArrayAttr,
+                                                 "{}">:$continues);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let assemblyFormat = [{
     $kernel `(` $inputs `)` `grid` $grid attr-dict `:`
     functional-type($inputs, $results)
+  }];
+  let extraClassDeclaration = [{
+    /// Returns the input whose memory `result` shares, or null.
+    static ::mlir::Value getContinued(::mlir::Value result);
   }];
   let hasVerifier = 1;
 }

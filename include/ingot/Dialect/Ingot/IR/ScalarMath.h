@@ -1,7 +1,7 @@
 //===- ScalarMath.h - Shorthands for the bodies of primitives -------------===//
 
-#ifndef INGOT_LIB_DIALECT_INGOT_TRANSFORMS_SCALARMATH_H
-#define INGOT_LIB_DIALECT_INGOT_TRANSFORMS_SCALARMATH_H
+#ifndef INGOT_DIALECT_INGOT_IR_SCALARMATH_H
+#define INGOT_DIALECT_INGOT_IR_SCALARMATH_H
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
@@ -83,6 +83,12 @@ inline mlir::Value buildIfPositive(mlir::ImplicitLocOpBuilder &b, mlir::Value x,
       otherwise);
 }
 
+inline mlir::Value buildIsNonZero(mlir::ImplicitLocOpBuilder &b,
+                                  mlir::Value integer) {
+  return mlir::arith::CmpIOp::create(b, mlir::arith::CmpIPredicate::ne, integer,
+                                     buildInteger(b, 0));
+}
+
 /// Builds the integer from 0 to `last` that is nearest to `index`.
 inline mlir::Value buildClampedIndex(mlir::ImplicitLocOpBuilder &b,
                                      mlir::Value index, mlir::Value last) {
@@ -111,4 +117,4 @@ inline mlir::Value buildEarliness(mlir::ImplicitLocOpBuilder &b, mlir::Value x,
 
 } // namespace ingot
 
-#endif // INGOT_LIB_DIALECT_INGOT_TRANSFORMS_SCALARMATH_H
+#endif // INGOT_DIALECT_INGOT_IR_SCALARMATH_H
