@@ -301,7 +301,7 @@ LogicalResult MapOp::verifyRegions() {
   if (!yield || yield.getValue().getType() != getType().getElementType())
     return emitOpError() << "body must yield " << getType().getElementType();
   for (Operation &op : body)
-    if (!isPure(&op) || op.getNumRegions() != 0 ||
+    if (!isMemoryEffectFree(&op) || op.getNumRegions() != 0 ||
         !llvm::all_of(op.getResultTypes(),
                       [](Type type) { return type.isIntOrFloat(); }))
       return op.emitOpError("is not pure scalar maths");
