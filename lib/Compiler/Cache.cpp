@@ -14,12 +14,14 @@
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/CachePruning.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/xxhash.h"
 
 #include <link.h>
+#include <sys/stat.h>
 
 using namespace llvm;
 using namespace ingot;
@@ -76,8 +78,7 @@ Cache::~Cache() {
 std::string Cache::getKey(mlir::Operation *source, StringRef settings) const {
   if (folder.empty())
     return {};
-  BLAKE3 hasher;
-  dl_iterate_phdr(hashBuild, &hasher);
+  std::string text = settings.str() + "\n";
   // Printing the constants would take far longer than hashing them in place.
   mlir::OwningOpRef<mlir::Operation *> outline = source->clone();
   outline->walk([&](ConstantOp constant) {
@@ -85,16 +86,21 @@ std::string Cache::getKey(mlir::Operation *source, StringRef settings) const {
     if (!dense)
       return;
     ArrayRef<char> bytes = dense.getRawData();
-    hasher.update(hashBulk({bytes.data(), bytes.size()}));
+    text += hashBulk({bytes.data(), bytes.size()});
     constant->removeAttr(constant.getValueAttrName());
   });
 
-  std::string text = settings.str() + "\n";
   raw_string_ostream stream(text);
   // The generic form is complete, and needs no verifier to run first.
   outline->print(stream,
                  mlir::OpPrintingFlags().printGenericOpForm().useLocalScope());
-  hasher.update(text);
+  return getKey(text);
+}
+
+std::string Cache::getKey(StringRef settings) const {
+  BLAKE3 hasher;
+  dl_iterate_phdr(hashBuild, &hasher);
+  hasher.update(settings);
   return toHex(hasher.final<20>(), /*LowerCase=*/true);
 }
 
@@ -103,7 +109,7 @@ std::string Cache::getPath(StringRef key) const {
   return (folder + "/llvmcache-" + key).str();
 }
 
-std::optional<std::string> Cache::lookup(StringRef key) const {
+std::optional<SharedBytes> Cache::lookup(StringRef key) const {
   if (folder.empty())
     return std::nullopt;
   auto file = MemoryBuffer::getFile(getPath(key), /*IsText=*/false,
@@ -115,7 +121,7 @@ std::optional<std::string> Cache::lookup(StringRef key) const {
   contents = contents.drop_back(checksum.size());
   if (!contents.consume_back(key) || hashBulk(contents) != checksum)
     return std::nullopt;
-  return contents.str();
+  return SharedBytes{contents, std::move(*file)};
 }
 
 void Cache::insert(StringRef key, StringRef contents) {
@@ -126,4 +132,51 @@ void Cache::insert(StringRef key, StringRef contents) {
   insertedBytes += contents.size();
   consumeError(
       writeOutputPieces(getPath(key), {contents, key, hashBulk(contents)}));
+}
+
+//===----------------------------------------------------------------------===//
+// Shortcuts: a key, then each file's path and stamp, with nulls between them
+//===----------------------------------------------------------------------===//
+
+/// Returns what any change to the file changes, or an empty string if there may
+/// have been one since `time`.
+static std::string getStamp(StringRef path,
+                            std::chrono::system_clock::time_point time) {
+  using namespace std::chrono;
+  // LLVM's status lacks the time of the last change, which no one can set back.
+  struct stat status{};
+  if (stat(path.str().c_str(), &status) != 0 || !S_ISREG(status.st_mode))
+    return {};
+  auto [wholeSeconds, fraction] = status.st_ctim;
+  // A second change within one tick of the file system's clock would not show.
+  nanoseconds tick = fraction == 0 ? 2s : 20ms;
+  if (seconds(wholeSeconds) + nanoseconds(fraction) + tick >
+      time.time_since_epoch())
+    return {};
+  return formatv("{0} {1} {2} {3} {4}", status.st_dev, status.st_ino,
+                 status.st_size, wholeSeconds, fraction);
+}
+
+void Cache::insertShortcut(StringRef shortcut, StringRef key,
+                           ArrayRef<std::string> files) {
+  std::string contents = key.str();
+  for (const std::string &path : files) {
+    std::string stamp = getStamp(path, opened);
+    if (stamp.empty())
+      return;
+    contents += '\0' + path + '\0' + stamp;
+  }
+  insert(shortcut, contents);
+}
+
+std::optional<SharedBytes> Cache::followShortcut(StringRef shortcut) const {
+  std::optional<SharedBytes> entry = lookup(shortcut);
+  if (!entry)
+    return std::nullopt;
+  SmallVector<StringRef> fields;
+  entry->bytes.split(fields, '\0');
+  for (size_t path = 1; path + 1 < fields.size(); path += 2)
+    if (getStamp(fields[path], opened) != fields[path + 1])
+      return std::nullopt;
+  return lookup(fields.front());
 }

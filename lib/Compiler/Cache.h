@@ -3,8 +3,11 @@
 #ifndef INGOT_LIB_COMPILER_CACHE_H
 #define INGOT_LIB_COMPILER_CACHE_H
 
-#include "mlir/IR/Operation.h"
+#include "ingot/Compiler/Compiler.h"
+
 #include "llvm/ADT/SmallString.h"
+
+#include <chrono>
 
 namespace ingot {
 
@@ -24,8 +27,17 @@ public:
   /// under `settings`, for this build of the compiler.
   std::string getKey(mlir::Operation *source, llvm::StringRef settings) const;
 
-  std::optional<std::string> lookup(llvm::StringRef key) const;
+  /// Returns the key of just `settings`.
+  std::string getKey(llvm::StringRef settings) const;
+
+  std::optional<SharedBytes> lookup(llvm::StringRef key) const;
   void insert(llvm::StringRef key, llvm::StringRef contents);
+
+  /// Makes `shortcut` lead to the entry `key` for as long as none of `files`
+  /// changes. They must have been read since the cache was opened.
+  void insertShortcut(llvm::StringRef shortcut, llvm::StringRef key,
+                      llvm::ArrayRef<std::string> files);
+  std::optional<SharedBytes> followShortcut(llvm::StringRef shortcut) const;
 
 private:
   std::string getPath(llvm::StringRef key) const;
@@ -33,6 +45,8 @@ private:
   /// Empty if the cache is off.
   llvm::SmallString<128> folder;
   uint64_t maxBytes, insertedBytes = 0;
+  std::chrono::system_clock::time_point opened =
+      std::chrono::system_clock::now();
 };
 
 } // namespace ingot

@@ -11,6 +11,8 @@
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
 
 #include <deque>
 
@@ -126,8 +128,8 @@ LogicalResult Compilation::addKernels(ArrayRef<FunctionOpInterface> kernels,
   for (auto [index, kernel] : llvm::enumerate(kernels)) {
     OwningOpRef<gpu::GPUModuleOp> module = isolate(kernel);
     std::string key = cache.getKey(*module, chip.name);
-    if (std::optional<std::string> hit = cache.lookup(key)) {
-      packaged[index] = std::move(*hit);
+    if (std::optional<SharedBytes> hit = cache.lookup(key)) {
+      packaged[index] = hit->bytes;
       continue;
     }
     misses.emplace_back(index, key);
@@ -219,9 +221,18 @@ static FailureOr<std::string> writePackage(package::ManifestT manifest,
   return llvm::toStringRef(file).str();
 }
 
-FailureOr<std::string> ingot::compile(ModuleOp module,
-                                      ArrayRef<std::string> targets,
-                                      const CompileOptions &options) {
+/// Returns what the package depends on, besides the program.
+static std::string describeSettings(ArrayRef<std::string> targets,
+                                    const CompileOptions &options) {
+  return llvm::join(targets, ",") + "\n" +
+         (options.tuned ? options.tuned->toJSON() : "");
+}
+
+/// Compiles `module`, and sets `key` to that of its package in `cache`.
+static FailureOr<SharedBytes> compileModule(ModuleOp module,
+                                            ArrayRef<std::string> targets,
+                                            const CompileOptions &options,
+                                            Cache &cache, std::string &key) {
   llvm::SetVector<const Chip *> chips;
   for (StringRef target : targets) {
     const Chip *chip = findChip(target, module.getContext());
@@ -233,15 +244,11 @@ FailureOr<std::string> ingot::compile(ModuleOp module,
   OwningOpRef<ModuleOp> fused = module.clone();
   if (failed(verify(*fused)) || failed(loadExternalConstants(*fused)))
     return failure();
-  Cache cache(options.useCache);
-  std::string settings = llvm::join(targets, ",");
-  if (options.tuned)
-    settings += options.tuned->toJSON();
-  std::string key = cache.getKey(*fused, settings);
+  key = cache.getKey(*fused, describeSettings(targets, options));
   // A report is made along the way.
   if (options.report)
     *options.report = {};
-  else if (std::optional<std::string> hit = cache.lookup(key))
+  else if (std::optional<SharedBytes> hit = cache.lookup(key))
     return std::move(*hit);
 
   announce(options, "Folding and fusing");
@@ -254,9 +261,69 @@ FailureOr<std::string> ingot::compile(ModuleOp module,
   announce(options, "Packaging");
   FailureOr<std::string> bytes = writePackage(
       std::move(compilation.manifest), compilation.constants, module.getLoc());
-  if (succeeded(bytes))
-    cache.insert(key, *bytes);
-  return bytes;
+  if (failed(bytes))
+    return failure();
+  cache.insert(key, *bytes);
+  return SharedBytes::own(std::move(*bytes));
+}
+
+FailureOr<std::string> ingot::compile(ModuleOp module,
+                                      ArrayRef<std::string> targets,
+                                      const CompileOptions &options) {
+  Cache cache(options.useCache);
+  std::string key;
+  FailureOr<SharedBytes> package =
+      compileModule(module, targets, options, cache, key);
+  if (failed(package))
+    return failure();
+  return package->bytes.str();
+}
+
+static std::string describeImport(StringRef path,
+                                  const ImportOptions &options) {
+  // A new option does not compile until it is listed here.
+  const auto &[precision, sizes, shapes, constants] = options;
+  llvm::json::Array parts{llvm::toHex(path), int(precision)};
+  for (const auto &[name, bounds] : sizes)
+    parts.push_back({"size", llvm::toHex(name), bounds.min, bounds.max});
+  for (const auto &[name, shape] : shapes)
+    parts.push_back({"shape", llvm::toHex(name), llvm::json::Array(shape)});
+  for (const auto &[name, elements] : constants)
+    parts.push_back({"constant", llvm::toHex(name), elements});
+  return llvm::formatv("{0}", llvm::json::Value(std::move(parts)));
+}
+
+FailureOr<SharedBytes> ingot::compileFile(Session &session, StringRef path,
+                                          const ImportOptions &importOptions,
+                                          ArrayRef<std::string> targets,
+                                          const CompileOptions &options) {
+  Cache cache(options.useCache);
+  std::string key;
+  announce(options, "Reading the program");
+  if (!Session::isOnnxFile(path)) {
+    OwningOpRef<ModuleOp> module = session.parseFile(path, importOptions);
+    if (!module)
+      return failure();
+    return compileModule(*module, targets, options, cache, key);
+  }
+
+  std::string shortcut = cache.getKey(describeSettings(targets, options) +
+                                      describeImport(path, importOptions));
+  if (!options.report)
+    if (std::optional<SharedBytes> hit = cache.followShortcut(shortcut))
+      return std::move(*hit);
+  std::unique_ptr<OnnxModel> model = session.parseOnnxFile(path);
+  OwningOpRef<ModuleOp> module = model ? model->import(importOptions) : nullptr;
+  if (!module)
+    return failure();
+  std::vector<std::string> files = model->getDataFiles();
+  files.emplace_back(path);
+  model.reset();
+  FailureOr<SharedBytes> package =
+      compileModule(*module, targets, options, cache, key);
+  if (succeeded(package))
+    cache.insertShortcut(shortcut, key, files);
+  return package;
 }
 
 FailureOr<std::string> ingot::emit(ModuleOp module, Stage stage,

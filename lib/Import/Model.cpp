@@ -24,6 +24,9 @@ public:
   LogicalResult read(llvm::MemoryBufferRef buffer);
 
   ArrayRef<Input> getInputs() const override { return inputs; }
+  std::vector<std::string> getDataFiles() const override {
+    return reader.getDataFiles();
+  }
   OwningOpRef<ModuleOp> import(const ImportOptions &options) override {
     context->loadDialect<func::FuncDialect, IngotDialect>();
     return importGraph(proto.graph(), inputs, opset, reader, options, context);
@@ -81,7 +84,8 @@ static llvm::StringSet<> findShapeSources(const onnx::GraphProto &graph) {
                       return sources.contains(name);
                     });
     for (auto [index, name] : llvm::enumerate(node.input()))
-      if (!name.empty() && (isSource || index >= findRule(node)->firstKnownInput))
+      if (!name.empty() &&
+          (isSource || index >= findRule(node)->firstKnownInput))
         sources.insert(name);
   });
   return sources;
@@ -111,7 +115,8 @@ LogicalResult Model::read(llvm::MemoryBufferRef buffer) {
                    << (lines.size() == 1 ? "node" : "nodes") << ":\n  "
                    << llvm::join(lines, "\n  ");
   if (opset < 1 || opset > newestOpset)
-    return error() << "has opset " << opset << ", expected 1 to " << newestOpset;
+    return error() << "has opset " << opset << ", expected 1 to "
+                   << newestOpset;
   if (graph.output().empty())
     return error() << "has no outputs";
   if (!graph.sparse_initializer().empty())

@@ -71,6 +71,16 @@ Type getBufferType(Type element) {
                               : IntegerType::Signless);
 }
 
+std::vector<std::string> TensorReader::getDataFiles() const {
+  std::vector<std::string> paths;
+  for (StringRef location : files.keys()) {
+    SmallString<128> file(path::parent_path(modelPath));
+    path::append(file, location);
+    paths.emplace_back(file);
+  }
+  return paths;
+}
+
 Expected<StringRef> TensorReader::readExternal(const onnx::TensorProto &proto,
                                                size_t size) {
   StringRef location;
@@ -102,10 +112,10 @@ Expected<StringRef> TensorReader::readExternal(const onnx::TensorProto &proto,
                      quote(location));
     if (!error && !fs::is_regular_file(target))
       return invalid("its data file {0} is not a file", quote(location));
-    auto opened = error ? error
-                        : llvm::MemoryBuffer::getFile(
-                              target, /*IsText=*/false,
-                              /*RequiresNullTerminator=*/false);
+    auto opened =
+        error ? error
+              : llvm::MemoryBuffer::getFile(target, /*IsText=*/false,
+                                            /*RequiresNullTerminator=*/false);
     if (!opened)
       return invalid("cannot read its data file {0}: {1}", quote(location),
                      opened.getError().message());
@@ -136,7 +146,8 @@ static std::string joinFields(const onnx::TensorProto &proto, size_t width) {
 
 static APInt loadBits(StringRef bytes, int64_t index, unsigned bits) {
   uint64_t word = 0;
-  std::memcpy(&word, bytes.data() + index * bits / 8, llvm::divideCeil(bits, 8));
+  std::memcpy(&word, bytes.data() + index * bits / 8,
+              llvm::divideCeil(bits, 8));
   return {bits, word >> (index * bits % 8), /*isSigned=*/false,
           /*implicitTrunc=*/true};
 }

@@ -32,6 +32,9 @@ public:
   /// The same, but a small tensor is `known`.
   llvm::Expected<Tensor> read(const onnx::TensorProto &proto);
 
+  /// Returns the paths of the external data that has been read.
+  std::vector<std::string> getDataFiles() const;
+
 private:
   llvm::Expected<llvm::StringRef> readExternal(const onnx::TensorProto &proto,
                                                size_t size);

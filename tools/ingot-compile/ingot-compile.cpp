@@ -123,26 +123,30 @@ static std::string formatReport(const Report &report, StringRef path) {
   return text;
 }
 
-static FailureOr<std::string> translate(const Options &options,
+static FailureOr<SharedBytes> translate(const Options &options,
                                         const ImportOptions &importOptions,
                                         const TunedSchedules *tuned,
                                         Report &report) {
   ProgressDisplay progress;
-  progress.show("Reading the program");
   Session session;
+  if (options.wantsPackage())
+    return compileFile(session, options.input, importOptions, options.targets,
+                       {.useCache = !options.noCache,
+                        .tuned = tuned,
+                        .report = options.reports.empty() ? nullptr : &report,
+                        .onProgress = progress.getListener()});
+
+  progress.show("Compiling");
   mlir::OwningOpRef<mlir::ModuleOp> module =
       session.parseFile(options.input, importOptions);
   if (!module)
     return failure();
-  progress.show("Compiling");
-  if (!options.wantsPackage())
-    return emit(*module, options.stage,
-                options.targets.empty() ? "" : options.targets.front(), tuned);
-  return compile(*module, options.targets,
-                 {.useCache = !options.noCache,
-                  .tuned = tuned,
-                  .report = options.reports.empty() ? nullptr : &report,
-                  .onProgress = progress.getListener()});
+  FailureOr<std::string> text =
+      emit(*module, options.stage,
+           options.targets.empty() ? "" : options.targets.front(), tuned);
+  if (failed(text))
+    return failure();
+  return SharedBytes::own(std::move(*text));
 }
 
 int main(int argc, char **argv) {
@@ -167,18 +171,18 @@ int main(int argc, char **argv) {
     if (Error error = TunedSchedules::read(options.schedules).moveInto(tuned))
       return fail(toString(std::move(error)));
   Report report;
-  FailureOr<std::string> bytes =
+  FailureOr<SharedBytes> bytes =
       translate(options, *importOptions, tuned ? &*tuned : nullptr, report);
   if (failed(bytes))
     return badInput;
 
-  std::vector<std::pair<std::string, std::string>> files;
+  std::vector<std::pair<std::string, SharedBytes>> files;
   if (!options.wantsOnlyReports())
     files.emplace_back(options.output, std::move(*bytes));
   for (const std::string &path : options.reports)
-    files.emplace_back(path, formatReport(report, path));
+    files.emplace_back(path, SharedBytes::own(formatReport(report, path)));
   for (const auto &[path, contents] : files)
-    if (Error error = writeOutputFile(path, contents))
+    if (Error error = writeOutputFile(path, contents.bytes))
       return fail("cannot write '" + path + "': " + toString(std::move(error)));
   return 0;
 }

@@ -2,7 +2,16 @@
 
 import ctypes
 from collections.abc import Sequence
-from ctypes import POINTER, Structure, byref, c_char_p, c_int, c_size_t, c_void_p
+from ctypes import (
+    POINTER,
+    Structure,
+    byref,
+    c_char_p,
+    c_int,
+    c_int64,
+    c_size_t,
+    c_void_p,
+)
 from pathlib import Path
 
 
@@ -31,7 +40,7 @@ class Buffer(Structure):
 class Call(Structure):
     _fields_ = (
         ("num_sizes", c_size_t),
-        ("sizes", c_void_p),
+        ("sizes", POINTER(c_int64)),
         ("num_arguments", c_size_t),
         ("arguments", POINTER(Buffer)),
         ("num_results", c_size_t),
@@ -52,8 +61,11 @@ def make_call(
     prepared: Buffer,
     workspace: Buffer,
     stream: int,
+    sizes: Sequence[int] = (),
 ) -> Call:
     return Call(
+        num_sizes=len(sizes),
+        sizes=(c_int64 * len(sizes))(*sizes),
         num_arguments=len(arguments),
         arguments=(Buffer * len(arguments))(*arguments),
         num_results=len(results),
@@ -86,7 +98,7 @@ class Device:
 
 
 class Program:
-    """A package's first function, which has static sizes, loaded on a device."""
+    """A package's first function, loaded on a device."""
 
     _FUNCTION = c_size_t(0)
 
@@ -104,9 +116,10 @@ class Program:
         self._device.library.ingotProgramRelease(self._handle)
         self._handle = c_void_p()
 
-    def get_memory_needs(self) -> MemoryNeeds:
+    def get_memory_needs(self, sizes: Sequence[int] = ()) -> MemoryNeeds:
         needs = MemoryNeeds()
-        self._call("ingotProgramGetMemoryNeeds", None, byref(needs))
+        values = (c_int64 * len(sizes))(*sizes)
+        self._call("ingotProgramGetMemoryNeeds", values, byref(needs))
         return needs
 
     def prepare(self, call: Call) -> None:

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import torch
 from torch import Tensor
+
+from bench.packages import Model
 
 #: Takes the function's arguments, whose shapes are in memory order.
 Operator = Callable[..., object]
@@ -43,7 +46,7 @@ class Case:
     flops: int
     least_bytes: int
     #: The function, given a schedule such as "<tile_m = 64>" or None.
-    make_mlir: Callable[[str | None], str]
+    make_mlir: Callable[[str | None], str] | None
     #: Random arguments.
     make_inputs: Callable[[], list[Tensor]]
     #: Is called with the arguments in float64.
@@ -56,6 +59,9 @@ class Case:
     #: Without it, every call reads the same activations.
     rotates: bool = True
     takes_schedule: bool = False
+    #: In place of make_mlir: writes ONNX to a folder, and returns the ways to compile
+    #: it by their labels. The default's is None.
+    make_models: Callable[[Path], dict[str | None, Model]] | None = None
 
 
 def make_random(*shape: int) -> Tensor:

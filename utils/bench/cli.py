@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import torch
@@ -15,7 +15,14 @@ from bench import method, report
 from bench.binding import Device, IngotError
 from bench.case import Case
 from bench.compiled_peers import compile_ahead, compile_peer
-from bench.packages import Compiled, Tools, compile_all, open_device, parse_schedules
+from bench.packages import (
+    Compiled,
+    Model,
+    Tools,
+    compile_all,
+    open_device,
+    parse_schedules,
+)
 from bench.report import Card, Row, Trial
 from bench.suites import SUITES
 
@@ -35,6 +42,13 @@ def parse_options() -> argparse.Namespace:
         type=Path,
         metavar="FILE",
         help="also time each line's '[CASE-REGEX] #ingot.schedule<...>'",
+    )
+    add("--kernel-times", action="store_true", help="time each kernel of a network")
+    add(
+        "--tune",
+        type=Path,
+        metavar="FILE",
+        help="also time each network after tuning it, with the winners kept in FILE",
     )
     add(
         "--tools",
@@ -79,18 +93,33 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
+def list_sources(
+    options: argparse.Namespace, case: Case, folder: Path
+) -> Mapping[str | None, str | Model]:
+    if case.make_models:
+        models = case.make_models(folder)
+        if options.tune:
+            default = models[None]
+            default.run(options.tools, "--tune", options.tune)
+            tuned = (*default.options, f"--schedules={options.tune}")
+            models["tuned"] = Model(default.path, tuned)
+        return models
+    assert case.make_mlir
+    schedules = [s for cases, s in options.schedules if cases.search(case.name)]
+    return {
+        schedule: case.make_mlir(schedule)
+        for schedule in [None, *(schedules if case.takes_schedule else [])]
+    }
+
+
 def compile_cases(options: argparse.Namespace, folder: Path) -> list[Variants]:
-    jobs = [
-        (index, schedule)
+    jobs = {
+        (index, schedule): source
         for index, (_, case) in enumerate(options.cases)
-        for schedule in dict.fromkeys(
-            [None, *(s for cases, s in options.schedules if cases.search(case.name))]
-        )
-        if schedule is None or case.takes_schedule
-    ]
-    sources = [options.cases[index][1].make_mlir(schedule) for index, schedule in jobs]
+        for schedule, source in list_sources(options, case, folder).items()
+    }
     variants: list[Variants] = [{} for _ in options.cases]
-    compiled = compile_all(options.tools, sources, folder)
+    compiled = compile_all(options.tools, list(jobs.values()), folder)
     for (index, schedule), outcome in zip(jobs, compiled, strict=True):
         variants[index][schedule] = outcome
     return variants
@@ -127,11 +156,13 @@ def measure(
             row.peers_us[name] = workload.time_peer(peer)
     for index, (schedule, compiled) in enumerate(variants.items()):
         if compiled.error:
-            skipped = compiled.rejected and schedule is not None
+            skipped = compiled.rejected and case.takes_schedule and bool(schedule)
             row.trials[index] = Trial(schedule, error=compiled.error, skipped=skipped)
             continue
         with surviving(row, f"schedule {schedule or 'default'}"):
-            row.trials[index] = workload.time_ingot(device, compiled.package, schedule)
+            row.trials[index] = workload.time_ingot(
+                device, compiled.package, schedule, compiled.model.sizes
+            )
 
 
 def run_suites(
@@ -154,6 +185,8 @@ def run_suites(
                 print(report.format_header(row, tuned))
             rows.append(row)
             print(report.format_row(row, tuned), flush=True)
+            if options.kernel_times and case.make_models and row.trials[0].us:
+                print(packages[None].model.run(options.tools, "--kernel-times"))
         print(*report.format_means(rows[start:], tuned), sep="\n")
     if tuned:
         skipped = sum(trial.skipped for row in rows for trial in row.trials)

@@ -1,10 +1,11 @@
-"""Compiles fused convolutions from cold with Ingot and with IREE, side by side.
+"""Compiles fused convolutions or a model with Ingot and with IREE, side by side.
 
-Needs no GPU, only `pip install iree-base-compiler`.
+Needs no GPU, only `pip install iree-base-compiler onnx`.
 """
 
 import argparse
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -90,11 +91,104 @@ def get_median(costs: tuple[Cost, ...]) -> Cost:
     return Cost(*map(statistics.median, zip(*costs, strict=True)))
 
 
+def make_chain(length: int) -> str:
+    """Returns residual layers with weights of their own. Each ten have a width."""
+    lines = ["!x = tensor<1x14x14x64xf16>", "func.func @chain(%y0: !x) -> !x {"]
+    for i in range(length):
+        wide = 16 + 8 * (i // 10)
+        up, down = f"tensor<{wide}x1x1x64xf16>", f"tensor<64x1x1x{wide}xf16>"
+        inner = f"tensor<1x14x14x{wide}xf16>"
+        lines += [
+            f"%u{i} = ingot.constant dense<{i + 1}.0> : {up}",
+            f"%d{i} = ingot.constant dense<{i + 1}.0> : {down}",
+            f"%a{i} = ingot.conv %y{i}, %u{i} layout NHWC : (!x, {up}) -> {inner}",
+            f"%b{i} = ingot.activation relu %a{i} : {inner}",
+            f"%c{i} = ingot.conv %b{i}, %d{i} layout NHWC : ({inner}, {down}) -> !x",
+            f"%y{i + 1} = ingot.add %c{i}, %y{i} : (!x, !x) -> !x",
+        ]
+    return "\n".join([*lines, f"return %y{length} : !x", "}"])
+
+
+COLUMNS = f"{'wall ms':>9}{'CPU ms':>9}{'peak MB':>9}"
+
+
+class Contest:
+    """The two compilers' commands, with a folder for their files."""
+
+    def __init__(self, options: argparse.Namespace, folder: Path) -> None:
+        self.tools: Path = options.tools
+        self.target: str = options.target
+        self.runs: int = options.runs
+        self.folder = folder
+        os.environ["INGOT_CACHE_DIR"] = str(folder / "cache")
+
+    def run_ingot(self, source: Path, *options: str) -> Cost:
+        ingot, out = self.tools / "bin/ingot-compile", self.folder / "out"
+        return measure([ingot, source, "--target", self.target, "-o", out, *options])
+
+    def run_iree(self, source: Path) -> Cost:
+        target = ("--iree-hal-target-device=hip", f"--iree-rocm-target={self.target}")
+        return measure([find_compiler(), source, *target, "-o", self.folder / "out"])
+
+    def compare_convs(self) -> None:
+        print(f"{'':24}{'Ingot':>27}{'IREE':>27}{'Ingot / IREE':>18}")
+        print(f"{self.target:24}{COLUMNS}{COLUMNS}{'wall':>9}{'CPU':>9}")
+        ours, theirs = self.folder / "a.mlir", self.folder / "b.mlir"
+        for conv in CONVS:
+            ours.write_text(conv.make_ingot())
+            theirs.write_text(conv.make_linalg())
+            # Taking turns spreads any other load over both.
+            runs = [
+                (self.run_ingot(ours, "--no-cache"), self.run_iree(theirs))
+                for _ in range(self.runs)
+            ]
+            a, b = map(get_median, zip(*runs, strict=True))
+            ratios = f"{a.wall_ms / b.wall_ms:9.2f}{a.cpu_ms / b.cpu_ms:9.2f}"
+            print(f"{conv!s:24}{a}{b}{ratios}", flush=True)
+
+    def compare_model(self, model: Path, with_iree: bool) -> None:
+        runs = []
+        for _ in range(self.runs):
+            shutil.rmtree(self.folder / "cache", ignore_errors=True)
+            runs.append((self.run_ingot(model), self.run_ingot(model)))
+        cold, cached = map(get_median, zip(*runs, strict=True))
+        print(f"{self.target:24}{COLUMNS}{'times cold':>27}")
+        print_relative("Ingot from cold", cold, cold)
+        print_relative("Ingot from the cache", cached, cold)
+        if with_iree:
+            # IREE's importer is a step of its own, in Python, and is not counted.
+            imported = self.folder / "imported.mlir"
+            importer = [sys.executable, "-m", "iree.compiler.tools.import_onnx"]
+            measure([*importer, model, "-o", imported])
+            print_relative("IREE, one run", self.run_iree(imported), cold)
+
+    def compare_lengths(self) -> None:
+        print(f"{self.target:24}{COLUMNS}{'times the first':>27}")
+        source, costs = self.folder / "chain.mlir", []
+        for length in (100, 1000):
+            source.write_text(make_chain(length))
+            runs = [self.run_ingot(source, "--no-cache") for _ in range(self.runs)]
+            costs.append(get_median(tuple(runs)))
+            print_relative(f"{length} layers", costs[-1], costs[0])
+
+
+def print_relative(label: str, cost: Cost, base: Cost) -> None:
+    ratios = "".join(f"{a / b:9.3f}" for a, b in zip(cost, base, strict=True))
+    print(f"{label:24}{cost}{ratios}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--target", default="gfx942", help="an AMD chip (default: %(default)s)")
     add("--runs", type=int, default=5, help="for each median (default: %(default)s)")
+    add("--model", type=Path, metavar="FILE", help="compile this ONNX model instead")
+    add("--no-iree", action="store_true", help="leave IREE out of --model")
+    add(
+        "--scaling",
+        action="store_true",
+        help="compile a graph and one ten times as long",
+    )
     add(
         "--tools",
         type=Path,
@@ -108,28 +202,15 @@ def main() -> None:
         parser.error(f"--tools: there is no {ingot}")
     if options.runs < 1:
         parser.error("--runs must be at least 1")
-    iree = find_compiler()
 
-    columns = f"{'wall ms':>9}{'CPU ms':>9}{'peak MB':>9}"
-    print(f"{'':24}{'Ingot':>27}{'IREE':>27}{'Ingot / IREE':>18}")
-    print(f"{options.target:24}{columns}{columns}{'wall':>9}{'CPU':>9}")
     with tempfile.TemporaryDirectory() as folder:
-        ours, theirs, out = (Path(folder, name) for name in ("a.mlir", "b.mlir", "out"))
-        commands: list[list[str | Path]] = [
-            [ingot, ours, "--target", options.target, "--no-cache", "-o", out],
-            [
-                *(iree, theirs, "--iree-hal-target-device=hip", "-o", out),
-                f"--iree-rocm-target={options.target}",
-            ],
-        ]
-        for conv in CONVS:
-            ours.write_text(conv.make_ingot())
-            theirs.write_text(conv.make_linalg())
-            # Taking turns spreads any other load over both.
-            runs = [list(map(measure, commands)) for _ in range(options.runs)]
-            a, b = map(get_median, zip(*runs, strict=True))
-            ratios = f"{a.wall_ms / b.wall_ms:9.2f}{a.cpu_ms / b.cpu_ms:9.2f}"
-            print(f"{conv!s:24}{a}{b}{ratios}", flush=True)
+        contest = Contest(options, Path(folder))
+        if options.model:
+            contest.compare_model(options.model, not options.no_iree)
+        elif options.scaling:
+            contest.compare_lengths()
+        else:
+            contest.compare_convs()
 
 
 if __name__ == "__main__":

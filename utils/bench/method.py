@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import math
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
@@ -116,10 +116,12 @@ class Workload:
         call(0)  # Its compilation or search for an algorithm cannot be captured.
         return time_calls(call, len(self.copies))
 
-    def time_ingot(self, device: Device, package: Path, schedule: str | None) -> Trial:
+    def time_ingot(
+        self, device: Device, package: Path, schedule: str | None, sizes: Sequence[int]
+    ) -> Trial:
         """Times a package, and checks what the timed calls left behind."""
         with contextlib.closing(Program(device, package)) as program:
-            needs = program.get_memory_needs()
+            needs = program.get_memory_needs(sizes)
             prepared = make_poison(needs.prepared_bytes)
             workspace = make_poison(needs.workspace_bytes)
             results = [
@@ -133,6 +135,7 @@ class Workload:
                     to_buffer(prepared),
                     to_buffer(workspace),
                     torch.cuda.current_stream().cuda_stream,
+                    sizes,
                 )
                 for activations in self.copies
             ]

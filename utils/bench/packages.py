@@ -1,4 +1,4 @@
-"""Compiles the cases' MLIR to packages, on all cores."""
+"""Compiles the cases' programs to packages, on all cores."""
 
 import functools
 import multiprocessing
@@ -6,7 +6,7 @@ import re
 import subprocess
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bench.binding import Device, IngotError, Program
@@ -26,6 +26,10 @@ class Tools:
         return self.folder / "bin" / "ingot-compile"
 
     @property
+    def runner(self) -> Path:
+        return self.folder / "bin" / "ingot-run"
+
+    @property
     def runtime(self) -> Path:
         return self.folder / "lib" / "libingot-runtime.so"
 
@@ -36,19 +40,48 @@ def open_device(tools: Tools) -> Device:
 
 
 @dataclass(frozen=True)
+class Model:
+    """A file with the options to compile it, and the run-time sizes to call it at."""
+
+    path: Path
+    options: tuple[str, ...] = ()
+    sizes: tuple[int, ...] = field(default=(), compare=False)
+
+    def run(self, tools: Tools, *options: str | Path) -> str:
+        """Returns what ingot-run prints."""
+        process = subprocess.run(
+            [
+                tools.runner,
+                self.path,
+                *self.options,
+                "--device",
+                tools.device_id,
+                *options,
+            ],
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        if process.returncode != 0:
+            raise IngotError(f"ingot-run {self.path.name}: {process.stderr.strip()}")
+        return process.stdout
+
+
+@dataclass(frozen=True)
 class Compiled:
+    model: Model
     package: Path
     error: str | None = None
     #: The compiler refused the input, as opposed to failing on it.
     rejected: bool = False
 
 
-def compile_one(tools: Tools, mlir: str, package: Path) -> Compiled:
+def compile_one(tools: Tools, model: Model, package: Path) -> Compiled:
     device = open_device(tools)
-    source = package.with_suffix(".mlir")
-    source.write_text(mlir)
+    source = model.path
+    options = [*model.options, "--no-cache", "--target", device.chip]
     process = subprocess.run(
-        [tools.compiler, source, "--no-cache", "--target", device.chip, "-o", package],
+        [tools.compiler, source, *options, "-o", package],
         capture_output=True,
         text=True,
         errors="replace",
@@ -56,6 +89,7 @@ def compile_one(tools: Tools, mlir: str, package: Path) -> Compiled:
     if process.returncode != 0:
         reason = process.stderr.strip().removeprefix(f"{source}:").partition("\n")[0]
         return Compiled(
+            model,
             package,
             error=f"ingot-compile exited with {process.returncode}: {reason}",
             rejected=process.returncode == BAD_INPUT,
@@ -65,15 +99,28 @@ def compile_one(tools: Tools, mlir: str, package: Path) -> Compiled:
     try:
         Program(device, package).close()
     except IngotError as error:
-        return Compiled(package, error=str(error))
-    return Compiled(package)
+        return Compiled(model, package, error=str(error))
+    return Compiled(model, package)
 
 
-def compile_all(tools: Tools, sources: Sequence[str], folder: Path) -> list[Compiled]:
-    packages = [folder / f"{index}.ingot" for index in range(len(sources))]
+def compile_all(
+    tools: Tools, sources: Sequence[str | Model], folder: Path
+) -> list[Compiled]:
+    """Takes MLIR text or models. Those that differ only in sizes share a package."""
+    models = []
+    for index, source in enumerate(sources):
+        if isinstance(source, str):
+            (path := folder / f"{index}.mlir").write_text(source)
+            source = Model(path)
+        models.append(source)
+    packages = {model: folder / f"{i}.ingot" for i, model in enumerate(models)}
     # A forked child could not use the GPU.
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
-        return list(pool.map(functools.partial(compile_one, tools), sources, packages))
+        done = pool.map(
+            functools.partial(compile_one, tools), packages, packages.values()
+        )
+        outcomes = dict(zip(packages, done, strict=True))
+    return [replace(outcomes[model], model=model) for model in models]
 
 
 def parse_schedules(text: str) -> list[tuple[re.Pattern[str], str]]:

@@ -32,7 +32,7 @@ class Card:
 
 @dataclass(frozen=True)
 class Trial:
-    """Ingot under one schedule (None is the default). Only right results get a time."""
+    """Ingot under a schedule or label, or None. Only right results get a time."""
 
     schedule: str | None
     us: float | None = None
@@ -91,7 +91,15 @@ def format_row(row: Row, tuned: bool) -> str:
         line += (
             format_number(best.us, 9) + "  " + (best.schedule or "").replace(" ", "")
         )
-    return "\n  FAILED with ".join([line.rstrip(), *row.get_failures()])
+    line = line.rstrip()
+    for trial in [] if tuned else row.trials[1:]:
+        if trial.schedule:
+            ratio = us and trial.us and trial.us / us
+            line += (
+                f"\n{'  ' + trial.schedule:<{NAME_WIDTH}}{format_number(trial.us, 9)}"
+            )
+            line += f"{format_number(ratio, 8, 'x')} the default's time"
+    return "\n  FAILED with ".join([line, *row.get_failures()])
 
 
 def format_header(row: Row, tuned: bool) -> str:

@@ -82,6 +82,24 @@ mlir::FailureOr<std::string> compile(mlir::ModuleOp module,
                                      llvm::ArrayRef<std::string> targets,
                                      const CompileOptions &options = {});
 
+/// Bytes that last as long as their owner, which may be a file's mapping.
+struct SharedBytes {
+  llvm::StringRef bytes;
+  std::shared_ptr<const void> owner;
+
+  static SharedBytes own(std::string text) {
+    auto owner = std::make_shared<const std::string>(std::move(text));
+    return {*owner, owner};
+  }
+};
+
+/// Compiles what `session.parseFile` gives. An ONNX model whose files have not
+/// changed since it was cached is not even read.
+mlir::FailureOr<SharedBytes> compileFile(Session &session, llvm::StringRef path,
+                                         const ImportOptions &importOptions,
+                                         llvm::ArrayRef<std::string> targets,
+                                         const CompileOptions &options = {});
+
 /// Returns `module`, which is left unchanged, at `stage` for the chip `target`.
 /// Stages up to `Fused` are the same for all chips and ignore `target`.
 mlir::FailureOr<std::string> emit(mlir::ModuleOp module, Stage stage,

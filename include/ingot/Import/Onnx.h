@@ -58,6 +58,9 @@ public:
   /// Returns the graph's inputs that have no initialiser.
   virtual llvm::ArrayRef<Input> getInputs() const = 0;
 
+  /// Returns the paths of the external data that has been read so far.
+  virtual std::vector<std::string> getDataFiles() const = 0;
+
   /// Returns a verified module with the one function `main`, or null.
   virtual mlir::OwningOpRef<mlir::ModuleOp>
   import(const ImportOptions &options) = 0;
