@@ -341,7 +341,9 @@ FailureOr<std::string> ingot::emit(ModuleOp module, Stage stage,
   if (stage <= Stage::LLVMDialect) {
     std::string text;
     llvm::raw_string_ostream stream(text);
-    lowered->print(stream);
+    // An imported model has no source lines, but the names of its nodes.
+    bool showsNames = stage == Stage::Ingot && isa<UnknownLoc>(module.getLoc());
+    lowered->print(stream, OpPrintingFlags().enableDebugInfo(showsNames));
     stream << "\n";
     return text;
   }

@@ -33,7 +33,7 @@ static Expected<HostTensor> readOnnxTensor(StringRef path) {
   return tensor;
 }
 
-Expected<HostTensor> readTensor(StringRef path, ElementType type) {
+static Expected<HostTensor> readRounded(StringRef path, ElementType type) {
   if (!path.ends_with_insensitive(".pb"))
     return readNpy(path, type);
   Expected<HostTensor> tensor = readOnnxTensor(path);
@@ -41,6 +41,19 @@ Expected<HostTensor> readTensor(StringRef path, ElementType type) {
     return tensor;
   return HostTensor({type, tensor->getSpec().shape},
                     [&](int64_t index) { return tensor->get(index); });
+}
+
+Expected<HostTensor> readTensor(StringRef path, ElementType type) {
+  Expected<HostTensor> tensor = readRounded(path, type);
+  if (!tensor || !isInteger(type) || getByteWidth(type) < 8)
+    return tensor;
+  for (int64_t index : llvm::seq(tensor->size()))
+    if (double value = tensor->get(index);
+        value < INT32_MIN || value > INT32_MAX)
+      return badInput("'{0}' holds {1:f0}, but kernels compute integers in 32 "
+                      "bits",
+                      path, value);
+  return tensor;
 }
 
 Expected<mlir::OwningOpRef<mlir::ModuleOp>>
@@ -150,7 +163,8 @@ static Error runDataSet(Session &session, const Device &device,
     Expected<HostTensor> expected = readOnnxTensor(path);
     if (!expected)
       return expected.takeError();
-    if (Error error = checkOutput(output, *expected, runner->getOutputName(index)))
+    if (Error error =
+            checkOutput(output, *expected, runner->getOutputName(index)))
       return error;
   }
   return Error::success();

@@ -41,6 +41,7 @@ private:
     return StringRef(options.program).ends_with_insensitive(".ingot");
   }
   Error parse(StringRef path);
+  Error importModel();
   bool timesKernels() const {
     return options.kernelTimes || !options.trace.empty();
   }
@@ -65,15 +66,17 @@ private:
 } // namespace
 
 Error Run::parse(StringRef path) {
-  // A model is compiled for just the sizes and shapes of this run.
-  if (Session::isOnnxFile(path) && path == options.program && !module) {
-    for (const auto &[name, size] : std::exchange(options.sizes, {}))
-      options.import.sizes[name] = {size, size};
-    return importForInputs(session, path, options.import, options.inputs)
-        .moveInto(module);
-  }
   module = session.parseFile(path, options.import);
   return module ? Error::success() : llvm::make_error<DiagnosedError>();
+}
+
+/// A model is compiled for just the sizes and shapes of this run.
+Error Run::importModel() {
+  ImportOptions import = std::exchange(options.import, {});
+  for (const auto &[name, size] : std::exchange(options.sizes, {}))
+    import.sizes[name] = {size, size};
+  return importForInputs(session, options.program, import, options.inputs)
+      .moveInto(module);
 }
 
 /// Reads the package, or compiles it with the tuned `schedules`, if any.
@@ -147,7 +150,9 @@ Error Run::load() {
   if (Error error = checkOptions())
     return error;
   if (!isPackage())
-    if (Error error = parse(options.program))
+    if (Error error = Session::isOnnxFile(options.program)
+                          ? importModel()
+                          : parse(options.program))
       return error;
   Expected<Device> device = Device::open(options.device);
   if (!device)

@@ -87,22 +87,23 @@ StringRef getName(const onnx::NodeProto &node) {
 
 LogicalResult Signature::fixShape(StringRef name, ArrayRef<int64_t> shape) {
   Input &input = types.back();
-  auto fits = [&](auto &dim, int64_t size) {
-    auto [own, declared] = dim;
-    return size >= 0 && size <= maxElements &&
-           size == (own.empty() ? declared
-                                : fixed.try_emplace(own, size).first->second);
+  auto fits = [](const auto &dim, int64_t size) {
+    return size >= 0 && (!dim.first.empty() || size == dim.second);
   };
-  if (llvm::all_of_zip(input.dims, shape, fits))
+  if (llvm::all_of_zip(input.dims, shape, fits)) {
+    // Some models use one name for sizes that differ. Their nodes will tell.
+    for (auto [dim, size] : llvm::zip(input.dims, shape))
+      if (dim.first.empty() ||
+          fixed.try_emplace(dim.first, size).first->second != size)
+        dim = {"", size};
     return success();
+  }
   auto dims = llvm::map_range(input.dims, [](const auto &dim) {
     return dim.first.empty() ? std::to_string(dim.second) : quote(dim.first);
   });
   return error() << "input " << quote(name) << " has the shape ["
                  << llvm::join(dims, ", ") << "], which cannot be "
-                 << formatShape(shape)
-                 << (fixed.size() > 1 || types.size() > 1 ? " with the others"
-                                                          : "");
+                 << formatShape(shape);
 }
 
 LogicalResult Signature::readInput(const onnx::ValueInfoProto &info) {
@@ -135,7 +136,8 @@ LogicalResult Signature::readInput(const onnx::ValueInfoProto &info) {
       input.dims.push_back({"", dim.dim_value()});
     else
       input.dims.push_back(
-          {isNamed ? dim.dim_param() : name + "_dim" + std::to_string(index), 0});
+          {isNamed ? dim.dim_param() : name + "_dim" + std::to_string(index),
+           0});
   }
 
   if (shape != options.shapes.end())
@@ -244,7 +246,8 @@ LogicalResult GraphImporter::addConstant(StringRef name, Tensor tensor,
   return success();
 }
 
-FailureOr<Value> GraphImporter::getResult(StringRef name, const Tensor &tensor) {
+FailureOr<Value> GraphImporter::getResult(StringRef name,
+                                          const Tensor &tensor) {
   TensorBuilder b = at(name);
   Type stored = getOuterType(b, tensor.element);
   Value value = b.getValue(
@@ -259,7 +262,8 @@ FailureOr<Tensor> GraphImporter::lookUp(TensorBuilder &user, StringRef name) {
   return entry->second;
 }
 
-LogicalResult GraphImporter::importIf(Node &node, const onnx::NodeProto &proto) {
+LogicalResult GraphImporter::importIf(Node &node,
+                                      const onnx::NodeProto &proto) {
   IMPORT_LET(condition, node.getKnownInts(0, "cond"));
   auto branch = llvm::find_if(proto.attribute(), [&](const auto &attribute) {
     return attribute.name() ==
@@ -343,12 +347,10 @@ GraphImporter::importNodes(const onnx::GraphProto &proto) {
 // The function
 //===----------------------------------------------------------------------===//
 
-static LogicalResult buildFunction(func::FuncOp function,
-                                   const onnx::GraphProto &proto,
-                                   ArrayRef<OnnxModel::Input> inputs,
-                                   Signature &signature,
-                                   const GraphContext &graph,
-                                   const ImportOptions &options) {
+static LogicalResult
+buildFunction(func::FuncOp function, const onnx::GraphProto &proto,
+              ArrayRef<OnnxModel::Input> inputs, Signature &signature,
+              const GraphContext &graph, const ImportOptions &options) {
   Block &body = *function.addEntryBlock();
   auto builder = ImplicitLocOpBuilder::atBlockEnd(function.getLoc(), &body);
   Type reals[] = {builder.getF32Type(), builder.getF16Type(),

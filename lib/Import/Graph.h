@@ -11,7 +11,7 @@ class GraphProto;
 
 namespace ingot::importer {
 
-/// Returns the nodes' name, or else its first output's.
+/// Returns the node's name, or else its first output's.
 llvm::StringRef getName(const onnx::NodeProto &node);
 
 /// Imports a graph whose nodes all have rules, with the given `inputs`.

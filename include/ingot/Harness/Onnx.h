@@ -10,7 +10,7 @@
 namespace ingot::harness {
 
 /// Reads an ONNX tensor if the name ends in `.pb`, and else a `.npy` file, and
-/// rounds it to `type`.
+/// rounds it to `type`. A 64-bit integer must fit in 32.
 llvm::Expected<HostTensor> readTensor(StringRef path, ElementType type);
 
 /// Imports a model for the leading inputs in the files `inputs`. They fix its
