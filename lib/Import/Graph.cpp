@@ -389,9 +389,8 @@ buildFunction(func::FuncOp function, const onnx::GraphProto &proto,
   if (signature.getSizes().getNumSymbols() > 0)
     function->setAttr(IngotDialect::sizesAttrName,
                       signature.getSizes().getAttribute());
-  for (Operation &op :
-       llvm::make_early_inc_range(llvm::reverse(body.without_terminator())))
-    if (op.use_empty())
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
+    if (isOpTriviallyDead(&op))
       op.erase();
   return success();
 }
