@@ -14,6 +14,8 @@ add_ingot_library(IngotConversion
   IngotToTile/Reduction.cpp
   IngotToTile/ReductionKernel.cpp
   IngotToTile/ScheduleChooser.cpp
+  IngotToTile/ReductionParts.cpp
+  IngotToTile/Statistics.cpp
   IngotToTile/TensorTiles.cpp
   IngotToTile/WindowKernel.cpp
   Pipelines.cpp

@@ -3,6 +3,7 @@
 #include "Kernels.h"
 #include "Reduction.h"
 #include "ScheduleChooser.h"
+#include "Statistics.h"
 #include "ingot/Dialect/Ingot/IR/Elements.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -51,8 +52,9 @@ private:
   Value buildProduct();
   SmallVector<SideValue> findSideValues();
   Tiles buildOutputs();
-  std::pair<ReductionOp, unsigned> findStatistics();
-  void storeStatistics(ReductionOp statistics, unsigned side, Value staged);
+  std::optional<Statistics> findStatistics() const {
+    return Statistics::find(builder, op, {sides[0].loops, sides[1].loops});
+  }
   Value loadWhole(Value shared, AffineMap map);
 
   KernelBuilder &builder;
@@ -155,9 +157,8 @@ ContractionTraits MatrixKernel::getTraits() {
   });
   traits.canSplit = !hasEpilogue || traits.k > extremeDepth;
   // Pieces of a transposed operand cannot be reordered to give wide stores.
-  traits.stagesResult =
-      findStatistics().first ||
-      (traits.operands[1].copyDim == 0u && traits.resultBytes < 4);
+  traits.stagesResult = findStatistics() || (traits.operands[1].copyDim == 0u &&
+                                             traits.resultBytes < 4);
   return traits;
 }
 
@@ -298,68 +299,10 @@ Tiles MatrixKernel::buildOutputs() {
   return builder.computeOutputs(resultMap, result);
 }
 
-/// Returns a later reduction that takes the moments of this kernel's first
-/// result along all of one side, and that side.
-std::pair<ReductionOp, unsigned> MatrixKernel::findStatistics() {
-  if (builder.hasInserts())
-    return {};
-  Value stored = builder.getRegionResults().front();
-  for (Operation *user : stored.getUsers()) {
-    auto statistics = dyn_cast<ReductionOp>(user);
-    if (!statistics || statistics.getInputs().size() != 1 ||
-        statistics.getKindList() != ArrayRef(ReductionKind::Moments) ||
-        !isa<BlockArgument>(statistics.getYieldedValues().front()) ||
-        !statistics.getIndexingMaps().front().isIdentity() ||
-        statistics.getExtents().getResults() != ArrayRef(getShape(stored)))
-      continue;
-    for (unsigned side : {0, 1}) {
-      auto isAlongSide = [&](unsigned dim) {
-        bool isSummed = !statistics.getResultMap().isFunctionOfDim(dim);
-        return llvm::all_of(nest.getLoops(), [&](unsigned loop) {
-          return !op.getResultMap().getResult(dim).isFunctionOfDim(loop) ||
-                 llvm::is_contained(sides[side].loops, loop) == isSummed;
-        });
-      };
-      if (llvm::all_of(llvm::seq(op.getResultMap().getNumResults()),
-                       isAlongSide))
-        return {statistics, side};
-    }
-  }
-  return {};
-}
-
-/// Stores the moments of the tile as one part of `statistics`.
-void MatrixKernel::storeStatistics(ReductionOp statistics, unsigned side,
-                                   Value staged) {
-  Value stored = builder.getRegionResults().front();
-  Value values = builder.createMap(
-      loadWhole(staged, builder.getMultiDimIdentityMap(2)), result.tileShape,
-      [&](ValueRange element) {
-        return widenElement(builder, builder.getLoc(), element[0],
-                            getElementTypeOrSelf(stored));
-      });
-  Tiles totals = Reduction::computeMoments(
-      builder, values, builder.computeMask(getShape(stored), resultMap, result),
-      side);
-  Tiles views =
-      Reduction(statistics)
-          .addPartResults(builder, totals,
-                          result.sizes[side].ceilDiv(result.tileShape[side]));
-
-  Frame line = {result.sizes, result.origin, result.tileShape};
-  line.sizes[side] = builder.getAffineConstantExpr(1);
-  line.origin[side] = arith::ConstantIndexOp::create(builder, 0);
-  Coordinates place = {tileIndex[side]};
-  for (AffineExpr coordinate : statistics.getResultMap().getResults())
-    place.push_back(coordinate.replaceDims(resultMap.getResults()));
-  for (auto [total, view] : llvm::zip_equal(totals, views))
-    builder.createStore(total, view, builder.getMap(2, place), line);
-}
-
 LogicalResult MatrixKernel::build(ScheduleChooser &chooser) {
   const Chip &chip = builder.getChip();
   ContractionTraits traits = getTraits();
-  auto [statistics, statisticsSide] = findStatistics();
+  std::optional<Statistics> statistics = findStatistics();
   if (llvm::Error error = chooser.choose(op, traits).moveInto(schedule))
     return emitError(op.getLoc()) << "the schedule does not fit " << chip.name
                                   << ": " << toString(std::move(error));
@@ -387,9 +330,11 @@ LogicalResult MatrixKernel::build(ScheduleChooser &chooser) {
   }
   builder.storeOutputs(outputs, resultMap, result);
   if (statistics)
-    storeStatistics(statistics, statisticsSide, staged);
+    statistics->storePart(builder,
+                          loadWhole(staged, builder.getMultiDimIdentityMap(2)),
+                          resultMap, result, tileIndex[statistics->side]);
   if (Tiles parts = builder.launch(); statistics)
-    Reduction(statistics).combineParts(parts);
+    Reduction(statistics->op).combineParts(parts);
   return success();
 }
 

@@ -1,62 +1,19 @@
 //===- Reduction.cpp - Running totals of a reduction, as tiles ------------===//
-//
-// Moments must survive a mean far above the deviation, so squares are only ever
-// taken of differences: from a thread's first value, from a workgroup's mean,
-// and from the first workgroup's mean.
-//
-//===----------------------------------------------------------------------===//
 
 #include "Reduction.h"
+#include "Moments.h"
 #include "ingot/Dialect/Ingot/IR/Elements.h"
-#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/IR/PatternMatch.h"
 #include <cmath>
 
 using namespace mlir;
 using namespace ingot;
 
-namespace {
-/// Scalar maths on f32, or on i32 where upstream's helper has it.
-struct Maths : ArithBuilder {
-  Maths(OpBuilder &builder, Location loc)
-      : ArithBuilder(builder, loc), builder(builder), loc(loc) {}
-
-  Value constant(float value) {
-    return arith::ConstantOp::create(builder, loc,
-                                     builder.getF32FloatAttr(value));
-  }
-  /// Divides by a count, of which zero goes with a sum of zero.
-  Value average(Value sum, Value count) {
-    return arith::DivFOp::create(
-        builder, loc, sum,
-        arith::MaxNumFOp::create(builder, loc, count, constant(1)));
-  }
-  /// Rounding can take a variance below zero.
-  Value variance(Value meanSquare, Value mean) {
-    return arith::MaximumFOp::create(
-        builder, loc, sub(meanSquare, mul(mean, mean)), constant(0));
-  }
-  /// An infinite pivot would turn an infinite mean into NaN.
-  Value pivot(Value value) {
-    Value size = math::AbsFOp::create(builder, loc, value);
-    return select(slt(size, constant(INFINITY)), value, constant(0));
-  }
-
-  OpBuilder &builder;
-  Location loc;
-};
-} // namespace
-
 static Value mapTiles(KernelBuilder &builder, ValueRange tiles,
-                      function_ref<Value(Maths &, ValueRange)> buildBody) {
-  Maths maths(builder, builder.getLoc());
+                      ScalarBuilder buildBody) {
   return builder.createMap(
       tiles, cast<ShapedType>(tiles.front().getType()).getShape(),
-      [&](ValueRange elements) { return buildBody(maths, elements); });
+      [&](ValueRange elements) { return buildBody(builder, elements); });
 }
 
 Reduction::Reduction(ReductionOp op)
@@ -98,14 +55,15 @@ Tiles Reduction::computeTerms(KernelBuilder &builder, const LoopNest &point,
                                           op->getOperands(), elements);
               });
         });
-  return {mapTiles(builder, inputs, [&](Maths &maths, ValueRange factors) {
-    auto widen = [&](unsigned side) {
-      return widenElement(builder, builder.getLoc(), factors[side],
-                          getElementTypeOrSelf(op->getOperand(side)));
-    };
-    Value lhs = widen(0);
-    return maths.mul(lhs, widen(1));
-  })};
+  return {mapTiles(
+      builder, inputs, [&](ImplicitLocOpBuilder &b, ValueRange factors) {
+        auto widen = [&](unsigned side) {
+          return widenElement(builder, builder.getLoc(), factors[side],
+                              getElementTypeOrSelf(op->getOperand(side)));
+        };
+        Value lhs = widen(0);
+        return buildProduct(b, lhs, widen(1));
+      })};
 }
 
 void Reduction::prefetch(KernelBuilder &builder, const LoopNest &point,
@@ -148,9 +106,10 @@ Tiles Reduction::start(KernelBuilder &builder, const LoopNest &point,
                           ? builder.getF32FloatAttr(-INFINITY)
                           : builder.getZeroAttr(getElementTypeOrSelf(term));
     if (kind == ReductionKind::Moments)
-      state.push_back(mapTiles(builder, term, [](Maths &maths, ValueRange v) {
-        return maths.pivot(v[0]);
-      }));
+      state.push_back(
+          mapTiles(builder, term, [](ImplicitLocOpBuilder &b, ValueRange v) {
+            return buildPivot(b, v[0]);
+          }));
     state.append(kind == ReductionKind::Moments ? 3 : 1,
                  builder.createSplat(first, frame.tileShape));
   }
@@ -163,51 +122,53 @@ Tiles Reduction::add(KernelBuilder &builder, ValueRange state,
   Tiles masks = computeMasks(builder, point, frame, mayOvershoot), next;
   // Applies `update` to the first two of `tiles`, and keeps the first if
   // masked.
-  auto updateIf = [&](Tiles tiles,
-                      function_ref<Value(Maths &, Value, Value)> update) {
-    tiles.append(masks);
-    return mapTiles(builder, tiles, [&](Maths &maths, ValueRange v) {
-      Value result = update(maths, v[0], v[1]);
-      if (masks.empty())
-        return result;
-      Value counts = v[2];
-      for (Value mask : v.drop_front(3))
-        counts = maths._and(counts, mask);
-      return maths.select(counts, result, v[0]);
-    });
-  };
-  auto add = [](Maths &maths, Value total, Value term) {
-    return maths.add(total, term);
-  };
+  auto updateIf =
+      [&](Tiles tiles,
+          function_ref<Value(ImplicitLocOpBuilder &, Value, Value)> update) {
+        tiles.append(masks);
+        return mapTiles(
+            builder, tiles, [&](ImplicitLocOpBuilder &b, ValueRange v) {
+              Value result = update(b, v[0], v[1]);
+              if (masks.empty())
+                return result;
+              Value counts = v[2];
+              for (Value mask : v.drop_front(3))
+                counts = arith::AndIOp::create(b, counts, mask);
+              return Value(arith::SelectOp::create(b, counts, result, v[0]));
+            });
+      };
 
   for (auto [kind, term] :
        llvm::zip_equal(kinds, computeTerms(builder, point, frame))) {
     ValueRange own = state.drop_front(next.size());
     if (kind == ReductionKind::Sum) {
-      next.push_back(updateIf({own[0], term}, add));
+      next.push_back(updateIf({own[0], term}, buildSum));
     } else if (kind == ReductionKind::Max) {
-      next.push_back(
-          updateIf({own[0], term}, [](Maths &maths, Value a, Value b) -> Value {
-            return arith::MaximumFOp::create(maths.builder, maths.loc, a, b);
+      next.push_back(updateIf(
+          {own[0], term},
+          [](ImplicitLocOpBuilder &b, Value total, Value term) -> Value {
+            return arith::MaximumFOp::create(b, total, term);
           }));
     } else {
       // A masked term becomes the pivot, and so adds nothing.
-      Value kept = updateIf({own[Pivot], term},
-                            [](Maths &, Value, Value term) { return term; });
-      Value difference =
-          mapTiles(builder, {kept, own[Pivot]}, [](Maths &maths, ValueRange v) {
-            return maths.sub(v[0], v[1]);
-          });
+      Value kept =
+          updateIf({own[Pivot], term}, [](ImplicitLocOpBuilder &, Value,
+                                          Value term) { return term; });
+      Value difference = mapTiles(builder, {kept, own[Pivot]},
+                                  [](ImplicitLocOpBuilder &b, ValueRange v) {
+                                    return buildDifference(b, v[0], v[1]);
+                                  });
       Value one =
           builder.createSplat(builder.getF32FloatAttr(1), frame.tileShape);
-      next.append({own[Pivot], updateIf({own[Count], one}, add),
+      next.append({own[Pivot], updateIf({own[Count], one}, buildSum),
                    mapTiles(builder, {own[Sum], difference},
-                            [](Maths &maths, ValueRange v) {
-                              return maths.add(v[0], v[1]);
+                            [](ImplicitLocOpBuilder &b, ValueRange v) {
+                              return buildSum(b, v[0], v[1]);
                             }),
                    mapTiles(builder, {own[Squares], difference},
-                            [](Maths &maths, ValueRange v) {
-                              return maths.add(v[0], maths.mul(v[1], v[1]));
+                            [](ImplicitLocOpBuilder &b, ValueRange v) {
+                              return buildSum(b, v[0],
+                                              buildProduct(b, v[1], v[1]));
                             })});
     }
   }
@@ -228,34 +189,42 @@ static Tiles finishMoments(KernelBuilder &builder, Tiles state,
                            std::optional<unsigned> dim) {
   if (dim) {
     // Move every element's pivot to the mean of its line, and then add them up.
-    Value sum = mapTiles(builder, state, [](Maths &maths, ValueRange v) {
-      return maths.add(maths.mul(v[Count], v[Pivot]), v[Sum]);
-    });
+    Value sum =
+        mapTiles(builder, state, [](ImplicitLocOpBuilder &b, ValueRange v) {
+          return buildSum(b, buildProduct(b, v[Count], v[Pivot]), v[Sum]);
+        });
     Tiles line = reduce(builder, tile::Combiner::Sum, {sum, state[Count]}, dim);
-    Value pivot = mapTiles(builder, line, [](Maths &maths, ValueRange v) {
-      return maths.pivot(maths.average(v[0], v[1]));
-    });
-    state[Pivot] = mapTiles(
-        builder, {state[Pivot], pivot},
-        [](Maths &maths, ValueRange v) { return maths.sub(v[0], v[1]); });
-    Value moved = mapTiles(builder, state, [](Maths &maths, ValueRange v) {
-      return maths.add(maths.mul(v[Count], v[Pivot]), v[Sum]);
-    });
+    Value pivot =
+        mapTiles(builder, line, [](ImplicitLocOpBuilder &b, ValueRange v) {
+          return buildPivot(b, buildAverage(b, v[0], v[1]));
+        });
+    state[Pivot] = mapTiles(builder, {state[Pivot], pivot},
+                            [](ImplicitLocOpBuilder &b, ValueRange v) {
+                              return buildDifference(b, v[0], v[1]);
+                            });
+    Value moved =
+        mapTiles(builder, state, [](ImplicitLocOpBuilder &b, ValueRange v) {
+          return buildSum(b, buildProduct(b, v[Count], v[Pivot]), v[Sum]);
+        });
     state.push_back(moved);
-    Value squares = mapTiles(builder, state, [](Maths &maths, ValueRange v) {
-      return maths.add(maths.mul(maths.add(v[Sum], v.back()), v[Pivot]),
-                       v[Squares]);
-    });
+    Value squares =
+        mapTiles(builder, state, [](ImplicitLocOpBuilder &b, ValueRange v) {
+          return buildSum(
+              b, buildProduct(b, buildSum(b, v[Sum], v.back()), v[Pivot]),
+              v[Squares]);
+        });
     Tiles sums = reduce(builder, tile::Combiner::Sum, {moved, squares}, dim);
     state = {pivot, line[1], sums[0], sums[1]};
   }
-  Value mean = mapTiles(builder, state, [](Maths &maths, ValueRange v) {
-    return maths.add(v[Pivot], maths.average(v[Sum], v[Count]));
-  });
-  Value variance = mapTiles(builder, state, [](Maths &maths, ValueRange v) {
-    Value meanSquare = maths.average(v[Squares], v[Count]);
-    return maths.variance(meanSquare, maths.average(v[Sum], v[Count]));
-  });
+  Value mean =
+      mapTiles(builder, state, [](ImplicitLocOpBuilder &b, ValueRange v) {
+        return buildSum(b, v[Pivot], buildAverage(b, v[Sum], v[Count]));
+      });
+  Value variance =
+      mapTiles(builder, state, [](ImplicitLocOpBuilder &b, ValueRange v) {
+        Value meanSquare = buildAverage(b, v[Squares], v[Count]);
+        return buildVariance(b, meanSquare, buildAverage(b, v[Sum], v[Count]));
+      });
   return {state[Count], mean, variance};
 }
 
@@ -287,9 +256,10 @@ Tiles Reduction::finish(KernelBuilder &builder, ValueRange state,
 Tiles Reduction::computeMoments(KernelBuilder &builder, Value values,
                                 Value mask, unsigned dim) {
   auto keepIf = [&](Value tile) {
-    return mapTiles(builder, {mask, tile}, [](Maths &maths, ValueRange v) {
-      return maths.select(v[0], v[1], maths.constant(0));
-    });
+    return mapTiles(builder, {mask, tile},
+                    [](ImplicitLocOpBuilder &b, ValueRange v) {
+                      return buildMasked(b, v[0], v[1]);
+                    });
   };
   auto splat = [&](float value) {
     return builder.createSplat(builder.getF32FloatAttr(value),
@@ -311,93 +281,4 @@ Tiles Reduction::computeOutputs(KernelBuilder &builder, ValueRange totals,
     frame.remember(*result++, map, *total++);
   }
   return builder.computeOutputs(map, frame);
-}
-
-//===----------------------------------------------------------------------===//
-// Parts
-//===----------------------------------------------------------------------===//
-
-Tiles Reduction::addPartResults(KernelBuilder &builder, ValueRange totals,
-                                AffineExpr parts) const {
-  Coordinates shape = {parts};
-  shape.append(getShape(op->getResult(0)));
-  return llvm::map_to_vector(totals, [&](Value total) {
-    return builder.addResult(shape, getElementTypeOrSelf(total));
-  });
-}
-
-void Reduction::combineParts(ValueRange parts) const {
-  IRRewriter rewriter(op);
-  Location loc = op->getLoc();
-  auto type = cast<RankedTensorType>(op->getResult(0).getType());
-  unsigned rank = type.getRank();
-  AffineMap everyPart = rewriter.getMultiDimIdentityMap(rank + 1);
-  AffineMap kept = everyPart.dropResult(0);
-  AffineExpr zero = rewriter.getAffineConstantExpr(0);
-
-  // Moments become three sums, of differences from the first part's mean.
-  Tiles inputs = parts;
-  SmallVector<AffineMap> inputMaps(parts.size(), everyPart);
-  SmallVector<ReductionKind> combined;
-  for (ReductionKind kind : kinds) {
-    if (kind != ReductionKind::Moments) {
-      combined.push_back(kind);
-      continue;
-    }
-    inputs.push_back(parts[combined.size() + 1]);
-    inputMaps.push_back(kept.insertResult(zero, 0));
-    combined.append(3, ReductionKind::Sum);
-  }
-  AffineMap extents = AffineMap::get(
-      rank + 1, getSizes(op->getParentOfType<func::FuncOp>()).size(),
-      getShape(parts.front()), op->getContext());
-  auto sums = ReductionOp::create(
-      rewriter, loc, combined, inputs, extents, inputMaps, kept,
-      /*skipPadding=*/false, [&](ImplicitLocOpBuilder &builder, ValueRange v) {
-        Maths maths(builder, loc);
-        Tiles terms;
-        auto firstMean = v.begin() + parts.size();
-        for (ReductionKind kind : kinds) {
-          ValueRange own = v.drop_front(terms.size());
-          terms.push_back(own[0]);
-          if (kind != ReductionKind::Moments)
-            continue;
-          Value distance = maths.sub(own[1], maths.pivot(*firstMean++));
-          terms.push_back(maths.mul(own[0], distance));
-          terms.push_back(maths.mul(
-              own[0], maths.add(own[2], maths.mul(distance, distance))));
-        }
-        return terms;
-      });
-
-  AffineMap same = rewriter.getMultiDimIdentityMap(rank);
-  Tiles results;
-  unsigned next = 0;
-  for (ReductionKind kind : kinds) {
-    if (kind != ReductionKind::Moments) {
-      results.push_back(sums.getResult(next++));
-      continue;
-    }
-    Tiles own = sums.getResults().slice(next, 3);
-    own.push_back(parts[next + 1]);
-    next += 3;
-    for (bool isMean : {true, false})
-      results.push_back(PointwiseOp::create(
-          rewriter, loc, cast<RankedTensorType>(own[0].getType()), own,
-          ArrayRef({same, same, same, same.insertResult(zero, 0)}),
-          [&](ImplicitLocOpBuilder &builder, ValueRange v) {
-            Maths maths(builder, loc);
-            Value distance = maths.average(v[1], v[0]);
-            return isMean ? maths.add(maths.pivot(v[3]), distance)
-                          : maths.variance(maths.average(v[2], v[0]), distance);
-          }));
-  }
-
-  cast<FusedOp>(op->getParentOp())
-      .setBoundary("it adds up the parts of a split reduction");
-  Block *region = op->getBlock();
-  rewriter.replaceOp(op, results);
-  for (Operation &other : llvm::make_early_inc_range(llvm::reverse(*region)))
-    if (isOpTriviallyDead(&other))
-      other.erase();
 }

@@ -2,6 +2,7 @@
 
 #include "KernelBuilder.h"
 #include "ingot/Dialect/Ingot/IR/Elements.h"
+#include "ingot/Dialect/Ingot/IR/ScalarMath.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Tile/Analysis/MatrixLayout.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -12,6 +13,15 @@
 using namespace mlir;
 using namespace ingot;
 
+/// A tile reads zeros past a tensor's end. If it divided by them, LLVM could
+/// conclude that no thread gets there.
+static void avoidZero(OpOperand &divisor) {
+  ImplicitLocOpBuilder b(divisor.getOwner()->getLoc(), divisor.getOwner());
+  Value isNonZero = buildIsNonZero(b, divisor.get());
+  divisor.set(
+      arith::SelectOp::create(b, isNonZero, divisor.get(), buildInteger(b, 1)));
+}
+
 Value KernelBuilder::inlineBody(Block &body, Value result, ValueRange tensors,
                                 ValueRange elements) {
   IRMapping mapping;
@@ -19,8 +29,11 @@ Value KernelBuilder::inlineBody(Block &body, Value result, ValueRange tensors,
        llvm::zip(body.getArguments(), tensors, elements))
     mapping.map(argument, widenElement(*this, getLoc(), element,
                                        getElementTypeOrSelf(tensor)));
-  for (Operation &scalar : body.without_terminator())
-    clone(scalar, mapping);
+  for (Operation &scalar : body.without_terminator()) {
+    Operation *copy = clone(scalar, mapping);
+    if (isa<arith::DivSIOp, arith::RemSIOp>(copy))
+      avoidZero(copy->getOpOperand(1));
+  }
   return mapping.lookup(result);
 }
 

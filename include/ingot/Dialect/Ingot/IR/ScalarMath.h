@@ -1,9 +1,10 @@
-//===- ScalarMath.h - Shorthands for the bodies of primitives -------------===//
+//===- ScalarMath.h - Shorthands for building scalar maths ----------------===//
 
 #ifndef INGOT_DIALECT_INGOT_IR_SCALARMATH_H
 #define INGOT_DIALECT_INGOT_IR_SCALARMATH_H
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 
 #include <cmath>
@@ -18,19 +19,20 @@ inline mlir::Value buildInteger(mlir::ImplicitLocOpBuilder &b, int32_t value) {
   return mlir::arith::ConstantOp::create(b, b.getI32IntegerAttr(value));
 }
 
+// These three take integers too.
 inline mlir::Value buildSum(mlir::ImplicitLocOpBuilder &b, mlir::Value x,
                             mlir::Value y) {
-  return mlir::arith::AddFOp::create(b, x, y);
+  return mlir::ArithBuilder(b, b.getLoc()).add(x, y);
 }
 
 inline mlir::Value buildDifference(mlir::ImplicitLocOpBuilder &b, mlir::Value x,
                                    mlir::Value y) {
-  return mlir::arith::SubFOp::create(b, x, y);
+  return mlir::ArithBuilder(b, b.getLoc()).sub(x, y);
 }
 
 inline mlir::Value buildProduct(mlir::ImplicitLocOpBuilder &b, mlir::Value x,
                                 mlir::Value y) {
-  return mlir::arith::MulFOp::create(b, x, y);
+  return mlir::ArithBuilder(b, b.getLoc()).mul(x, y);
 }
 
 inline mlir::Value buildQuotient(mlir::ImplicitLocOpBuilder &b, mlir::Value x,
