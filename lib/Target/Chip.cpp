@@ -121,11 +121,20 @@ static Chip cdna(llvm::StringRef name, int64_t computeUnits,
           .instructions = std::move(instructions)};
 }
 
+static Chip gfx942() {
+  Chip chip = cdna("gfx942", 304, 7,
+                   {mfma(F32, 4, 128), mfma(Half, 16, 1024), mfma(I8, 32, 2048),
+                    mfma(FP8FNUZ, 32, 2048)});
+  chip.dies = 8;
+  return chip;
+}
+
 static Chip gfx950() {
   Chip chip = cdna("gfx950", 256, 11,
                    {mfma(F32, 4, 128), mfma(Half, 32, 2048), mfma(I8, 64, 4096),
                     mfma(FP8, 32, 2048)});
   chip.workgroupSharedBytes = chip.unitSharedBytes = 160 * kib;
+  chip.dies = 8;
 
   // Earlier chips copy only 4 bytes a lane, which is slower than registers.
   chip.asyncCopies = {16, INT32_MAX};
@@ -181,9 +190,7 @@ llvm::ArrayRef<Chip> ingot::getChips() {
   static const Chip chips[] = {
       cdna("gfx90a", 104, 8,
            {mfma(F32, 4, 128), mfma(Half, 16, 512), mfma(I8, 16, 512)}),
-      cdna("gfx942", 304, 7,
-           {mfma(F32, 4, 128), mfma(Half, 16, 1024), mfma(I8, 32, 2048),
-            mfma(FP8FNUZ, 32, 2048)}),
+      gfx942(),
       gfx950(),
       rdna("gfx1100", 48, 192 * kib, 8, rdna3),
       rdna("gfx1101", 30, 192 * kib, 8, rdna3),

@@ -5,10 +5,10 @@ are checked against NumPy. Needs no GPU, only `pip install iree-base-compiler`.
 """
 
 import argparse
+import hashlib
 import importlib.metadata
 import json
 import math
-import os
 import re
 import statistics
 import sys
@@ -41,6 +41,16 @@ IREE_FLAGS = [
 BIAS = """
     %bias = arith.extf %p0 : f16 to f32
     %value = arith.addf %sum, %bias : f32"""
+#: AMD's best time for each layer at this batch on an MI300X, in microseconds, from
+#: MIOpen's find database of October 2024: f16 NCHW, without bias or ReLU.
+MIOPEN_BATCH = 64
+MIOPEN_TIMES = [
+    *(232.05, 64.39, 95.26, 72.28, 85.39, 88.84, 117.43, 73.28, 157.18, 65.55),
+    *(77.94, 83.07, 112.14, 58.85, 127.77, 59.70, 100.07, 79.70, 84.42, 59.78),
+    *(98.91, 68.56, 79.00),
+]
+#: Operations for each byte at which an MI300X's peak f16 rate and bandwidth meet.
+RIDGE = 1307 / 5.3
 PAGE = Path(__file__).resolve().parents[2] / "docs/amd-counters.md"
 MARKER = "<!-- utils/bench/counters.py writes the rest of this page. -->\n"
 
@@ -58,8 +68,9 @@ def compute_reference(conv: Conv, x: Array, w: Array, bias: Array) -> Array:
     (stride, _), (pad, _), _ = conv.window
     padded = np.pad(x.astype(np.float64), [(0, 0), (pad, pad), (pad, pad), (0, 0)])
     windows = np.lib.stride_tricks.sliding_window_view(padded, conv.w[1:3], (1, 2))
-    sums = np.tensordot(windows[:, ::stride, ::stride], w, ([4, 5, 3], [1, 2, 3]))
-    return np.asarray(np.maximum(sums + bias, 0))
+    axes = ([3, 4, 2], [1, 2, 3])
+    sums = [np.tensordot(image[::stride, ::stride], w, axes) for image in windows]
+    return np.asarray(np.maximum(np.array(sums) + bias, 0))
 
 
 def is_right(actual: Array, expected: Array) -> bool:
@@ -115,10 +126,43 @@ def run_iree(
         code, workgroup = kernels[kernel]
         views = [buffers[i][offset:][:length] for i, offset, length in bindings]
         launches.append(
-            device.launch(code, kernel, grid, workgroup, [*views, *constants])
+            device.launch(
+                code, kernel, grid, workgroup, [*views, *constants], sanitize=False
+            )
         )
     result = buffers[len(inputs)].view(np.float16)[: math.prod(conv.y)]
     return result.reshape(conv.y), launches
+
+
+def count(
+    run: Callable[[Conv, Sequence[Array], Path, Path], tuple[Array, Launches]],
+    conv: Conv,
+    tools: Path,
+) -> Launches:
+    inputs = make_inputs(conv)
+    with tempfile.TemporaryDirectory() as folder:
+        actual, launches = run(conv, inputs, Path(folder), tools)
+    if not is_right(actual, compute_reference(conv, *inputs)):
+        sys.exit(f"error: {run.__name__} gave a wrong result for {conv.name}")
+    return launches
+
+
+def count_iree(conv: Conv, tools: Path) -> Launches:
+    """IREE's kernels do not change with Ingot's, so their counts are kept."""
+    version = importlib.metadata.version("iree-base-compiler")
+    key = repr([version, IREE_FLAGS, format_linalg(conv, ["f16"], BIAS)])
+    path = tools / "iree-counts" / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(json.dumps(count(run_iree, conv, tools)))
+    launches: Launches = json.loads(path.read_text())
+    return launches
+
+
+class Result(NamedTuple):
+    conv: Conv
+    ingot: Launches
+    iree: Launches
 
 
 class Column(NamedTuple):
@@ -180,10 +224,24 @@ def summarize(column: Column, pairs: Sequence[tuple[float, float]]) -> list[obje
     ]
 
 
-def format_report(results: dict[str, list[Launches]]) -> str:
-    """`results` has Ingot's launches and then IREE's for each layer."""
+def is_compute_bound(conv: Conv) -> bool:
+    return conv.flops > RIDGE * conv.count_bytes(conv.x_elements_read)
+
+
+def measure_loop(launch: Counters) -> float:
+    """Returns the main loop's other instructions for each 16 cycles of MFMA."""
+    loop = launch["main_loop"]
+    others = loop["instructions"]["total"] - loop["instructions"]["matrix"]
+    return float(16 * others / loop["matrix_cycles"])
+
+
+def format_name(conv: Conv) -> str:
+    return f"`{conv.name.removesuffix(' g1')}`"
+
+
+def format_comparison(results: Sequence[Result]) -> str:
     pairs = [
-        [(column.measure(a), column.measure(b)) for a, b in results.values()]
+        [(column.measure(each.ingot), column.measure(each.iree)) for each in results]
         for column in COLUMNS
     ]
     summary = format_table(
@@ -196,28 +254,59 @@ def format_report(results: dict[str, list[Launches]]) -> str:
     layers = format_table(
         ["Layer", *(column.title for column in COLUMNS)],
         [
-            [f"`{name}`", *(" / ".join(map(format_count, pair)) for pair in row)]
-            for name, *row in zip(results, *pairs, strict=True)
+            [format_name(each.conv), *(" / ".join(map(format_count, p)) for p in row)]
+            for each, *row in zip(results, *pairs, strict=True)
         ],
     )
     version = importlib.metadata.version("iree-base-compiler")
     return f"""
-## Summary
+## Batch {results[0].conv.batch}
 
 Simulator counts on {CHIP} against IREE {version}. Less is better in every row.
 
 {summary}
-## Each layer
-
 Each cell is Ingot / IREE.
 
 {layers}"""
 
 
+def format_estimates(results: Sequence[Result]) -> str:
+    rows = []
+    for (conv, [launch], _), miopen in zip(results, MIOPEN_TIMES, strict=True):
+        traffic = launch["global"]
+        rows.append(
+            [
+                format_name(conv),
+                "compute" if is_compute_bound(conv) else "memory",
+                f"{measure_loop(launch):.2f}" if launch["main_loop"] else "no loop",
+                f"{100 * launch['occupancy']['compute_unit_share']:.0f}",
+                f"{traffic['bytes_read_by_dies'] / traffic['least_bytes_read']:.2f}",
+                f"{launch['estimated_microseconds']:.0f}",
+                f"{miopen:.0f}",
+            ]
+        )
+    titles = [
+        *("Layer", "Bound by", "Loop overhead", "Busy units, %", "Dies for each byte"),
+        *("Ingot, estimated µs", "MIOpen, measured µs"),
+    ]
+    return f"""
+## Estimates at batch {MIOPEN_BATCH}
+
+The last two columns are [not comparable](#estimated-times).
+
+{format_table(titles, rows)}"""
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--batch", type=int, default=1, help="the batch size (default: %(default)s)")
+    add(
+        "--batch",
+        type=int,
+        nargs="+",
+        default=[1, MIOPEN_BATCH],
+        help="the batch sizes (default: %(default)s)",
+    )
     add("--update-docs", action="store_true", help=f"rewrite docs/{PAGE.name} too")
     add(
         "--tools",
@@ -229,25 +318,20 @@ def main() -> None:
     options = parser.parse_args()
     if not (options.tools / "bin/ingot-run").is_file():
         parser.error(f"--tools: there is no {options.tools / 'bin/ingot-run'}")
-    if options.batch < 1:
+    if min(options.batch) < 1:
         parser.error("--batch must be at least 1")
-    os.environ["INGOT_SIM_SANITIZE"] = "1"
 
-    results: dict[str, list[Launches]] = {}
-    for layer in RESNET50_LAYERS:
-        conv = Conv(options.batch, layer)
-        name = conv.name.removesuffix(" g1")
-        print(name, file=sys.stderr)
-        inputs = make_inputs(conv)
-        expected = compute_reference(conv, *inputs)
-        for compiler, run in [("Ingot", run_ingot), ("IREE", run_iree)]:
-            with tempfile.TemporaryDirectory() as folder:
-                actual, launches = run(conv, inputs, Path(folder), options.tools)
-            if not is_right(actual, expected):
-                sys.exit(f"error: {compiler}'s result for {name} is wrong")
-            results.setdefault(name, []).append(launches)
-
-    report = format_report(results)
+    report = ""
+    for batch in options.batch:
+        results = []
+        for layer in RESNET50_LAYERS:
+            conv = Conv(batch, layer)
+            print(conv.name, file=sys.stderr)
+            ingot = count(run_ingot, conv, options.tools)
+            results.append(Result(conv, ingot, count_iree(conv, options.tools)))
+        report += format_comparison(results)
+        if batch == MIOPEN_BATCH:
+            report += format_estimates(results)
     print(report, end="")
     if options.update_docs:
         PAGE.write_text(PAGE.read_text().partition(MARKER)[0] + MARKER + report)

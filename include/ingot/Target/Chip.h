@@ -90,6 +90,9 @@ struct Chip {
   /// many sets of that many compute units every product has.
   int64_t maxClusterSize = 1, largestClusters = 0;
 
+  /// Dies that each have their own last cache, and get workgroups in turn.
+  int64_t dies = 1;
+
   static constexpr int64_t maxWorkgroupThreads = 1024;
 
   /// Returns the instruction that contracts `elementType`, or null.

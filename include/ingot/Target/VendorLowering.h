@@ -73,6 +73,10 @@ public:
   /// Returns the i32 `value` of the lane whose number is `lane`.
   virtual mlir::Value readLane(mlir::Value value, mlir::Value lane) = 0;
 
+  /// Whether `load` and `copyAsync` take a negative i32 `threadOffset`, with no
+  /// `constantOffset`, as masked.
+  virtual bool masksNegativeOffsets() const { return false; }
+
   /// Loads a scalar or a vector, or zeros where the address is masked.
   virtual mlir::Value load(mlir::Type type, const GlobalAddress &address) = 0;
   virtual void store(mlir::Value value, const GlobalAddress &address) = 0;
@@ -100,6 +104,10 @@ public:
 
   /// Lets the vendor annotate a load or store of shared memory.
   virtual void annotateSharedAccess(mlir::Operation *op) {}
+
+  /// Keeps the compiler from moving instructions across this point. With
+  /// `pendingReads`, also waits for all but that many reads of shared memory.
+  virtual void fenceSchedule(std::optional<int64_t> pendingReads) {}
 
   /// Issues a matrix instruction whose operands are in registers.
   virtual mlir::Value multiply(const MatrixInstruction &instruction,

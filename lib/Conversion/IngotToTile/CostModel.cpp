@@ -29,7 +29,8 @@ static constexpr double iterationLatency = 185, waveIterationCycles = 20;
 
 // In instructions of one wave.
 static constexpr double copyInstructions = 3.7, loadInstructions = 14,
-                        epilogueInstructions = 370, elementInstructions = 0.6;
+                        bufferLoadInstructions = 5, epilogueInstructions = 370,
+                        elementInstructions = 0.6;
 
 static constexpr double sharedBytesPerCycle = 128, simds = 4;
 
@@ -90,6 +91,9 @@ public:
 
   double getCycles() const;
 
+  /// Returns the cycles with penalties, which schedules are ranked by.
+  double getCost() const;
+
 private:
   struct Operand {
     const LoadTraits &traits;
@@ -112,6 +116,14 @@ private:
     return getThreadElements(operand) * operand.traits.loads / width;
   }
   int64_t getRegisters() const;
+  /// Returns how many pieces of the operands one step of a wave's product has.
+  int64_t countFragments() const {
+    return schedule.tileM / schedule.wavesM / instruction.rows +
+           schedule.tileN / schedule.wavesN / instruction.columns;
+  }
+  bool isMFMA() const {
+    return instruction.kind == MatrixInstruction::Kind::MFMA;
+  }
 
   const ContractionTraits &problem;
   const Chip &chip;
@@ -157,11 +169,10 @@ int64_t Estimate::getRegisters() const {
   if (!instruction.isAsync()) {
     int64_t words = std::max<int64_t>(
         4, instruction.depth / instruction.getDepthShares() * elementBytes / 4);
-    int64_t repeats = schedule.tileM / schedule.wavesM / instruction.rows +
-                      schedule.tileN / schedule.wavesN / instruction.columns;
-    registers += words * repeats;
-    // Room for the scheduler to read the next operands early.
-    registers *= 1.2;
+    registers += words * countFragments();
+    // Room to read the next operands early: all of them, or some.
+    registers = isMFMA() ? (registers + words * countFragments()) * 1.05
+                         : registers * 1.2;
   }
   return llvm::alignTo(int64_t(registers), 8);
 }
@@ -204,8 +215,9 @@ double Estimate::getCycles() const {
     fetchedBytes += std::min(operand.tileRows, operand.rows) * rowBytes *
                     std::max(1.0, (1 + tile::lineBytes / run) / 2);
     instructions +=
-        countAccesses(operand) *
-            (isCopied(operand) ? copyInstructions : loadInstructions) +
+        countAccesses(operand) * (isCopied(operand) ? copyInstructions
+                                  : isMFMA()        ? bufferLoadInstructions
+                                                    : loadInstructions) +
         getThreadElements(operand) * operand.traits.arithmetic;
     if (!isCopied(operand))
       lookahead = 1;
@@ -222,6 +234,9 @@ double Estimate::getCycles() const {
           rowBytes / sharedBytesPerCycle +
       written * (instruction.isAsync() ? 0.7 : 1);
   double cache = fetchedBytes / chip.cacheBytesPerCycle;
+  // A CDNA unit can take twice its share of the cache while others are idle.
+  if (isMFMA())
+    cache *= std::clamp(double(workgroups) / chip.computeUnits, 0.5, 1.0);
   double issue =
       waves * (instructions * issueCycles / simds + waveIterationCycles);
   double step = std::max({matrix, shared, cache, issue});
@@ -273,6 +288,30 @@ double Estimate::getCycles() const {
   return resident == 0 ? cycles * getRegisters() : cycles;
 }
 
+/// No timing has checked the model on a CDNA chip, so there it also shuns what
+/// the simulator's counters show to be wasteful.
+double Estimate::getCost() const {
+  if (!isMFMA())
+    return getCycles();
+  // Multiply-adds for each element that is fetched.
+  auto getReuse = [&](int64_t tileM, int64_t tileN) {
+    double m = std::min(tileM, problem.m), n = std::min(tileN, problem.n);
+    return m * n / (m + n);
+  };
+  double reuse = getReuse(schedule.tileM, schedule.tileN);
+  // Smaller tiles would spread a small problem over more units, but each of
+  // them would do little else than fetch.
+  double shortfall =
+      std::max({reuse, getReuse(32, 64), getReuse(64, 32)}) / reuse;
+  // Beyond half the registers a SIMD holds one wave, whose waits nothing hides.
+  double crowding = getRegisters() > chip.threadRegisters / 2 ? 1.4 : 1;
+  // Between equals, take the one that reads least from shared memory, and then
+  // the one whose waves store the longest rows.
+  double reads = 1.01 * schedule.wavesN / schedule.tileN +
+                 double(schedule.wavesM) / schedule.tileM;
+  return getCycles() * crowding * shortfall * shortfall * (1 + reads / 4);
+}
+
 /// Returns why no workgroup can have these tiles and waves, or an empty string.
 static std::string findProblem(const MatrixInstruction &instruction,
                                const Chip &chip, const Schedule &schedule) {
@@ -306,9 +345,14 @@ static std::string visitSchedules(const ContractionTraits &problem,
       *chip.getInstruction(problem.elementType);
   int64_t line = tile::lineBytes / instruction.getElementBytes();
   Choices depths = {2 * line, line, line / 2};
+  Choices rows = {16, 32, 64, 128, 192, 256};
+  // Finer steps let the grid match a count of units that is no power of two.
+  if (instruction.kind == MatrixInstruction::Kind::MFMA) {
+    rows.append({96, 160, 224});
+    depths.insert(depths.begin(), 4 * line);
+  }
   // A short reduction can be one step.
-  if (int64_t whole = llvm::alignTo(problem.k, depths.back());
-      whole < 2 * depths.front())
+  if (int64_t whole = llvm::alignTo(problem.k, depths.back()); whole < 4 * line)
     depths.push_back(whole);
 
   bool hasVisited = false;
@@ -323,7 +367,7 @@ static std::string visitSchedules(const ContractionTraits &problem,
             chip.workgroupSharedBytes);
       return;
     }
-    schedule.cycles = estimate.getCycles();
+    schedule.cycles = estimate.getCost();
     // Promising more than is useful would only take registers away.
     schedule.residentWorkgroups = std::clamp<int64_t>(
         estimate.getResidentWorkgroups(), 1,
@@ -340,8 +384,7 @@ static std::string visitSchedules(const ContractionTraits &problem,
       canUseMany ? Choices{1, 2, 3, 4, 5, 6, 8} : Choices{1, 2};
   Choices rowWaves =
       instruction.waves > 1 ? Choices{4, 8, 12} : Choices{1, 2, 4};
-  for (int64_t tileM :
-       choose(&ScheduleAttr::getTileM, {16, 32, 64, 128, 192, 256}))
+  for (int64_t tileM : choose(&ScheduleAttr::getTileM, rows))
     for (int64_t tileN :
          choose(&ScheduleAttr::getTileN, {8, 16, 32, 64, 128, 256}))
       for (int64_t wavesM : choose(&ScheduleAttr::getWavesM, rowWaves))

@@ -329,7 +329,8 @@ int64_t KernelBuilder::getTypicalSize(AffineExpr size) const {
 
 Coordinates KernelBuilder::distribute(ArrayRef<AffineExpr> extents,
                                       int64_t waves,
-                                      std::optional<int64_t> resident) {
+                                      std::optional<int64_t> resident,
+                                      bool neighboursShare) {
   if (resident)
     tile::TileDialect::ResidentWorkgroupsAttrHelper(getContext())
         .setAttr(kernel, getI64IntegerAttr(*resident));
@@ -340,7 +341,21 @@ Coordinates KernelBuilder::distribute(ArrayRef<AffineExpr> extents,
   Value id = gpu::BlockIdOp::create(
       *this, gpu::Dimension::x,
       getIndexAttr(std::clamp<int64_t>(most, 1, INT32_MAX)));
-  return splitIndex(addSymbol(id), extents);
+  AffineExpr position = addSymbol(id);
+  if (int64_t dies = getChip().dies;
+      neighboursShare && dies > 1 && most > dies) {
+    // The hardware deals workgroups out in turn, so the first dies may have one
+    // more. The outer minimum only tells the index analysis the range.
+    AffineExpr die = position % dies, share = workgroups.floorDiv(dies);
+    auto getLeast = [&](AffineExpr a, AffineExpr b) {
+      Value first = computeIndex(a);
+      return addSymbol(createOrFold<arith::MinSIOp>(first, computeIndex(b)));
+    };
+    position = getLeast(die * share + getLeast(die, workgroups % dies) +
+                            position.floorDiv(dies),
+                        getAffineConstantExpr(most - 1));
+  }
+  return splitIndex(position, extents);
 }
 
 scf::ForOp KernelBuilder::createLoop(

@@ -143,10 +143,12 @@ public:
 
   /// Launches a workgroup of `waves` for each point of a grid with the given
   /// extents, the last fastest. Returns the workgroup's coordinates. A thread
-  /// may use as many registers as leave room for `resident` workgroups.
+  /// may use as many registers as leave room for `resident` workgroups. If
+  /// `neighboursShare` data, each die gets a stretch of the grid.
   Coordinates distribute(llvm::ArrayRef<mlir::AffineExpr> extents,
                          int64_t waves,
-                         std::optional<int64_t> resident = std::nullopt);
+                         std::optional<int64_t> resident = std::nullopt,
+                         bool neighboursShare = false);
 
   /// Builds a loop from `begin` to `end`. `buildBody` gets the counter and the
   /// carried values, and returns their next values.

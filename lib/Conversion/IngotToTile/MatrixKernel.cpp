@@ -180,7 +180,9 @@ void MatrixKernel::placeTile(const ContractionTraits &traits) {
                       countTiles(slow), countTiles(1 - slow)};
   grid.insert(grid.begin() + batchPlace, nest.getCount(batch));
   Coordinates workgroup = builder.distribute(
-      grid, schedule.wavesM * schedule.wavesN, schedule.residentWorkgroups);
+      grid, schedule.wavesM * schedule.wavesN, schedule.residentWorkgroups,
+      /*neighboursShare=*/count(sides[1 - slow].loops) >
+          result.tileShape[1 - slow]);
   part = workgroup[0];
   point = nest.at(batch, workgroup[batchPlace]);
   tileIndex[slow] = workgroup[3 - batchPlace];

@@ -141,3 +141,60 @@ Value IndexEmitter::emitMask(ArrayRef<Bound> bounds) {
   }
   return mask;
 }
+
+Value IndexEmitter::emitTabulatedMask(SmallVectorImpl<Bound> &bounds,
+                                      Operation *loop) {
+  constexpr int64_t tableBits = 32;
+  /// A bound, whose step is one digit of the position in the table.
+  struct Digit {
+    Bound atFirstStep;
+    int64_t steps, stride;
+  };
+  SmallVector<Digit> digits;
+  SmallVector<Bound> others;
+  IndexExpr position;
+  int64_t positions = 1;
+  for (const Bound &bound : bounds) {
+    IndexExpr moving = bound.value.filter(
+        [](IndexExpr::Term term) { return term.atom->loopDepth > 0; });
+    auto [least, greatest] = moving.getRange();
+    if (moving.variesByLane() || bound.limit.getLoopDepth() > 0 ||
+        getWidth({moving, bound.value}) > 32 ||
+        (greatest - least + 1) * positions > tableBits) {
+      others.push_back(bound);
+      continue;
+    }
+    digits.push_back({{bound.value - moving + least, bound.limit},
+                      greatest - least + 1,
+                      positions});
+    position += (moving - least) * positions;
+    positions *= digits.back().steps;
+  }
+  if (positions == 1)
+    return nullptr;
+  bounds.assign(others);
+
+  Value table;
+  {
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPoint(loop);
+    IndexEmitter hoisted(builder, getVariable);
+    Value zero = table = createInteger(builder, 0);
+    for (const auto &[atFirstStep, steps, stride] : digits) {
+      for (int64_t step = 0; step < steps; ++step) {
+        Bound bound = {atFirstStep.value + step, atFirstStep.limit};
+        if (bound.alwaysHolds())
+          continue;
+        uint32_t bits = 0;
+        for (int64_t bit = 0; bit < positions; ++bit)
+          bits |= uint32_t(bit / stride % steps == step)
+                  << (tableBits - 1 - bit);
+        table = builder.createOrFold<arith::OrIOp>(
+            table,
+            arith::SelectOp::create(builder, hoisted.emitMask(bound), zero,
+                                    createInteger(builder, int32_t(bits))));
+      }
+    }
+  }
+  return arith::ShLIOp::create(builder, table, emit(position, 32));
+}

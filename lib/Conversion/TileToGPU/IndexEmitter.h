@@ -26,6 +26,13 @@ public:
   /// Emits an i1 that tells whether all `bounds` hold; null if there are none.
   mlir::Value emitMask(llvm::ArrayRef<tile::Bound> bounds);
 
+  /// Takes out of `bounds` those that `loop` moves by a few steps, as it does a
+  /// filter's taps, and those that it does not move. Their outcomes at every
+  /// step become a table of bits before the loop. Returns an i32 that is
+  /// negative where one fails, or null if there is nothing to gain.
+  mlir::Value emitTabulatedMask(llvm::SmallVectorImpl<tile::Bound> &bounds,
+                                mlir::Operation *loop);
+
   /// Forgets what was emitted. Call it when the insertion block changes.
   void reset() { emitted.clear(); }
 

@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include <numeric>
 
 using namespace mlir;
@@ -332,6 +333,8 @@ LogicalResult KernelLowering::lowerLoop(scf::ForOp op) {
   auto loop =
       scf::ForOp::create(builder, zero, end, one,
                          flatten(op.getInits(), widths), [](auto &&...) {});
+  llvm::SaveAndRestore outside(
+      outermostLoop, outermostLoop ? outermostLoop : loop.getOperation());
   builder.setInsertionPointToStart(loop.getBody());
   emitter.reset();
   variables[indices.getCounter(op)] = loop.getInductionVar();
@@ -357,6 +360,12 @@ LogicalResult KernelLowering::lowerBranch(scf::IfOp op) {
       if (side.empty())
         continue;
       builder.createBlock(lowered);
+      llvm::SaveAndRestore outside(knownPositive);
+      if (auto test = op.getCondition().getDefiningOp<arith::CmpIOp>();
+          test && test.getPredicate() == arith::CmpIPredicate::slt &&
+          test.getLhs().getType().isIndex() && &side == &op.getThenRegion())
+        knownPositive.push_back(indices.getIndex(test.getRhs()) -
+                                indices.getIndex(test.getLhs()));
       if (failed(lowerBlock(side.front())))
         return failure();
       auto yield = scf::YieldOp::create(

@@ -62,6 +62,8 @@ private:
   tile::IndexExpr getReplica(tile::LayoutAttr layout);
   GlobalAddress emitGlobalAddress(const tile::Access &access,
                                   const tile::ElementAddress &address);
+  GlobalAddress emitLoadAddress(const tile::Access &access,
+                                tile::ElementAddress address);
   mlir::Value emitSharedPointer(mlir::Value memory,
                                 const tile::IndexExpr &offset);
   mlir::Value emitSharedPointer(const tile::IndexExpr &bytes);
@@ -110,6 +112,11 @@ private:
   tile::IndexExpr lane, wave;
   mlir::Value sharedMemory;
   bool hasAsyncContractions = false;
+
+  /// The new loop around the current op, or null.
+  mlir::Operation *outermostLoop = nullptr;
+  /// What the branches around the current op prove to be positive.
+  llvm::SmallVector<tile::IndexExpr> knownPositive;
 
   /// What the source's scalars and buffers, tiles and variables became.
   mlir::IRMapping scalars;

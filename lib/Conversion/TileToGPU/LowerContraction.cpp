@@ -3,6 +3,7 @@
 #include "KernelLowering.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include <deque>
 #include <numeric>
 
 using namespace mlir;
@@ -105,8 +106,24 @@ void KernelLowering::contractInRegisters(ContractOp op, const MatrixPlan &plan,
   for (size_t first = 0; first < accumulator.size(); first += perResult)
     results.push_back(pack(accumulator.slice(first, perResult)));
 
-  for (int64_t start = 0; start < plan.depth; start += run * shares) {
-    SmallVector<Registers> rows = read(0, start), columns = read(1, start);
+  // MFMAs leave the wave free to read the next step's operands meanwhile. Only
+  // the first step, which has to wait, does so for each read in turn.
+  bool readsAhead = instruction.kind == MatrixInstruction::Kind::MFMA;
+  int64_t step = run * shares,
+          readsPerStep =
+              (plan.getRowRepeats() + plan.getColumnRepeats()) * run / width;
+  std::deque<SmallVector<Registers>> operands;
+  for (int64_t start = 0, unread = 0; start < plan.depth; start += step) {
+    for (; unread < plan.depth && unread <= start + readsAhead * step;
+         unread += step)
+      for (unsigned side : {0, 1})
+        operands.push_back(read(side, unread));
+    if (readsAhead)
+      vendor->fenceSchedule(
+          start == 0 ? std::nullopt
+                     : std::optional(unread > start + step ? readsPerStep : 0));
+    SmallVector<Registers> rows = operands[0], columns = operands[1];
+    operands.erase(operands.begin(), operands.begin() + 2);
     for (int64_t part = 0; part < run; part += perInstruction) {
       auto select = [&](ArrayRef<Value> registers) {
         Value factors = pack(registers.slice(part, perInstruction));

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/Sequence.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include <numeric>
 
 using namespace mlir;
@@ -96,6 +97,40 @@ GlobalAddress KernelLowering::emitGlobalAddress(const Access &access,
           emitter.emitMask(address.bounds)};
 }
 
+/// Returns whether `bound` holds wherever `positive` is above zero.
+static bool followsFrom(const Bound &bound, const IndexExpr &positive) {
+  int64_t least = positive.getConstant();
+  for (IndexExpr::Term term : positive.getTerms())
+    least = std::gcd(least, term.coefficient);
+  return Bound{bound.value, bound.limit - positive + least}.alwaysHolds();
+}
+
+/// Like emitGlobalAddress, but keeps the work of masking out of loops where an
+/// offset can stand for a mask.
+GlobalAddress KernelLowering::emitLoadAddress(const Access &access,
+                                              ElementAddress address) {
+  if (!outermostLoop || !vendor->masksNegativeOffsets() ||
+      access.getRootBytes() > INT32_MAX)
+    return emitGlobalAddress(access, address);
+
+  for (const IndexExpr &positive : knownPositive)
+    llvm::erase_if(address.bounds, [&](const Bound &bound) {
+      return followsFrom(bound, positive);
+    });
+  Value outside = emitter.emitTabulatedMask(address.bounds, outermostLoop);
+  GlobalAddress result = emitGlobalAddress(access, address);
+  if (!outside)
+    return result;
+  Value offset = builder.createOrFold<arith::AddIOp>(
+      result.threadOffset,
+      createInteger(builder, std::exchange(result.constantOffset, 0)));
+  result.threadOffset = arith::OrIOp::create(
+      builder, offset,
+      arith::AndIOp::create(builder, outside,
+                            createInteger(builder, INT32_MIN)));
+  return result;
+}
+
 Value KernelLowering::emitSharedPointer(Value memory, const IndexExpr &offset) {
   return emitSharedPointer(
       offset * getElementBytes(memory.getType()) +
@@ -128,7 +163,7 @@ KernelLowering::loadVector(const Access &access, const ElementAddress &address,
   Type type = width == 1 ? element : VectorType::get(width, element);
   return unpack(access.isShared()
                     ? loadShared(type, access.getRoot(), address)
-                    : vendor->load(type, emitGlobalAddress(access, address)));
+                    : vendor->load(type, emitLoadAddress(access, address)));
 }
 
 void KernelLowering::lowerLoad(LoadOp op) {
@@ -216,6 +251,8 @@ void KernelLowering::lowerIota(IotaOp op) {
 void KernelLowering::lowerGather(GatherOp op) {
   SmallVector<int64_t> shape(getShape(op));
   SmallVector<const Atom *> unknowns;
+  // The indices may change in any iteration, so no mask leaves the loop.
+  llvm::SaveAndRestore<Operation *> outside(outermostLoop, nullptr);
   for (size_t count = op.getIndices().size(); count > 0; --count) {
     shape.push_back(INT32_MAX);
     unknowns.push_back(indices.getContext().createVariable(
@@ -311,7 +348,7 @@ LogicalResult KernelLowering::lowerCopy(CopyAsyncOp op) {
   for (int64_t first = 0; first < steps; first += waves) {
     IndexExpr waveOffset = (wave + first) * perWave;
     IndexExpr offset = waveOffset + lane * width;
-    GlobalAddress from = emitGlobalAddress(
+    GlobalAddress from = emitLoadAddress(
         access, access.locate(getSwizzledCoordinates(type, offset)));
     Value waveTarget = emitSharedPointer(op.getTarget(), slot + waveOffset);
     Value laneTarget = emitSharedPointer(op.getTarget(), slot + offset);

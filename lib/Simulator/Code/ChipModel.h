@@ -19,6 +19,7 @@ constexpr unsigned maxWaveSize = 64;
 constexpr unsigned maxWorkgroupSize = 1024;
 constexpr unsigned maxArgumentBytes = 4096;
 constexpr unsigned maxGridSize[3] = {0x7fffffff, 0xffff, 0xffff};
+constexpr unsigned maxDies = 8;
 constexpr unsigned simdsPerComputeUnit = 4;
 
 /// One product of each architecture. On RDNA a compute unit here is a
@@ -37,6 +38,8 @@ struct ChipModel {
   bool isCDNA() const { return family <= Family::CDNA4; }
   /// Whether each die has an L2 that the others do not see into.
   bool hasSeveralL2s() const { return isCDNA() && family != Family::CDNA2; }
+  /// Workgroups go to the dies in turn.
+  unsigned getDies() const { return hasSeveralL2s() ? maxDies : 1; }
   std::string getTargetId() const {
     return name.str() + (isCDNA() ? ":sramecc+:xnack-" : "");
   }

@@ -3,6 +3,7 @@
 #include "ISA/Addressing.h"
 #include "ISA/Transfer.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace ingot::sim;
@@ -74,15 +75,28 @@ static void countTraffic(Wave &wave, Counters &counters, Direction direction,
   Profile &profile = *wave.group.profile;
   u64 lineBytes = wave.group.program.chip.getCacheLineBytes(), bytes = 0;
   SmallVector<u64, 2 * maxWaveSize> lines;
-  forEachActiveLane(targets.lanes, [&](unsigned lane) {
-    u64 address = targets.addresses[lane], length = targets.lengths[lane];
+  // Lanes that continue each other are counted as one run.
+  u64 start = 0, length = 0;
+  auto countRun = [&] {
+    if (length == 0)
+      return;
     bytes += length;
-    lines.append({address / lineBytes, (address + length - 1) / lineBytes});
+    append_range(lines, seq_inclusive(start / lineBytes,
+                                      (start + length - 1) / lineBytes));
     if (direction & Read)
-      profile.read.add(address, length);
+      profile.readByDie[wave.group.die].add(start, length);
     if (direction & Write)
-      profile.written.add(address, length);
+      profile.written.add(start, length);
+  };
+  forEachActiveLane(targets.lanes, [&](unsigned lane) {
+    if (targets.addresses[lane] != start + length) {
+      countRun();
+      start = targets.addresses[lane];
+      length = 0;
+    }
+    length += targets.lengths[lane];
   });
+  countRun();
   sort(lines);
   u64 transactions = unique(lines) - lines.begin();
   counters.bytesRead += direction & Read ? bytes : 0;

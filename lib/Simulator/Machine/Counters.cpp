@@ -69,6 +69,21 @@ void Counters::addLdsAccess(const ChipModel &chip, const LdsAccess &access) {
   for (LaneMask phase : getPhases(chip, access, banks)) {
     if (!(phase & access.lanes))
       continue;
+    // The usual phase touches no bank twice, which is quick to tell.
+    uint64_t usedBanks = 0, reusedBanks = 0;
+    forEachActiveLane(phase & access.lanes, [&](unsigned lane) {
+      uint32_t address = access.addresses[lane];
+      uint64_t own = llvm::maskTrailingOnes<uint64_t>(
+          llvm::divideCeil(address % 4 + access.bytes, 4));
+      own = isWide ? std::rotl(own, address / 4)
+                   : std::rotl(uint32_t(own), address / 4);
+      reusedBanks |= usedBanks & own;
+      usedBanks |= own;
+    });
+    if (!reusedBanks) {
+      ++ldsCycles;
+      continue;
+    }
     // A bank serves one word in a cycle, to any number of lanes.
     std::array<llvm::SmallVector<uint32_t, 4>, maxBanks> words;
     size_t cycles = 1;
@@ -115,7 +130,8 @@ Profile &Profile::operator+=(const Profile &other) {
     sum += counters;
   for (const auto &[indices, distances] : other.loadToWait)
     loadToWait[indices] += distances;
-  read += other.read;
+  for (auto [sum, bytes] : llvm::zip(readByDie, other.readByDie))
+    sum += bytes;
   written += other.written;
   return *this;
 }

@@ -3,6 +3,7 @@
 #ifndef INGOT_SIMULATOR_MACHINE_COUNTERS_H
 #define INGOT_SIMULATOR_MACHINE_COUNTERS_H
 
+#include "Code/ChipModel.h"
 #include "Machine/LdsAccess.h"
 #include "llvm/ADT/DenseMap.h"
 
@@ -59,7 +60,8 @@ struct Profile {
   std::vector<Counters> instructions;
   /// By the indices of the load and of the wait.
   llvm::DenseMap<std::pair<unsigned, unsigned>, LoadDistances> loadToWait;
-  Footprint read, written;
+  std::array<Footprint, maxDies> readByDie;
+  Footprint written;
 };
 
 } // namespace ingot::sim

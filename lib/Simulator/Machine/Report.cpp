@@ -171,12 +171,19 @@ json::Object ingot::sim::buildReport(const Launch &launch,
       {"compute_unit_share",
        double(workgroups) / alignTo(workgroups, program.chip.computeUnits)}};
 
-  uint64_t leastRead = profile.read.countBytes();
+  Footprint read;
+  uint64_t readByDies = 0;
+  for (const Footprint &ofDie : profile.readByDie) {
+    read += ofDie;
+    readByDies += ofDie.countBytes();
+  }
+  uint64_t leastRead = read.countBytes();
   uint64_t leastWritten = profile.written.countBytes();
   report["global"] =
       json::Object{{"bytes_read", totals.bytesRead},
                    {"bytes_written", totals.bytesWritten},
                    {"least_bytes_read", leastRead},
+                   {"bytes_read_by_dies", readByDies},
                    {"least_bytes_written", leastWritten},
                    {"transactions", totals.transactions},
                    {"least_transactions", totals.leastTransactions}};

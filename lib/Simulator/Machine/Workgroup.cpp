@@ -17,6 +17,7 @@ Workgroup::Workgroup(Dispatch &dispatch, Profile *profile)
 
 void Workgroup::start(uint64_t linearId, uint64_t serialNumber) {
   serial = serialNumber;
+  die = linearId % program.chip.getDies();
   random.seed(llvm::stable_hash_combine(dispatch.options.seed, linearId));
   for (auto [coordinate, extent] : llvm::zip(id, dispatch.launch.grid)) {
     coordinate = linearId % extent;

@@ -57,6 +57,7 @@ struct Workgroup {
   Dim3 id;
   /// No other workgroup of the running launches has this number.
   uint64_t serial;
+  unsigned die;
   std::vector<Wave> waves;
   std::vector<uint8_t> lds;
   LdsSanitizer ldsSanitizer;

@@ -35,6 +35,8 @@ public:
                                        value);
   }
 
+  bool masksNegativeOffsets() const override { return true; }
+
   Value load(Type type, const GlobalAddress &address) override {
     if (!fitsDescriptor(address))
       return loadIf(builder, address.mask, type, getPointer(address),
@@ -141,6 +143,18 @@ public:
     auto access = cast<LLVM::AliasAnalysisOpInterface>(op);
     access.setAliasScopes(getScope("accesses"));
     access.setNoAliasScopes(getScope("copies"));
+  }
+
+  void fenceSchedule(std::optional<int64_t> pendingReads) override {
+    constexpr int64_t maxCount = 15;
+    ROCDL::SchedBarrier::create(builder, /*mask=*/0);
+    if (!pendingReads)
+      return;
+    amdgpu::MemoryCounterWaitOp::create(
+        builder, nullptr, nullptr,
+        builder.getI32IntegerAttr(std::min(*pendingReads, maxCount)), nullptr,
+        nullptr);
+    ROCDL::SchedBarrier::create(builder, /*mask=*/0);
   }
 
   Value multiply(const MatrixInstruction &instruction, Value lhs, Value rhs,
