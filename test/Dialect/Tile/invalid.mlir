@@ -154,6 +154,30 @@ func.func @f() {
 // -----
 
 func.func @f() {
+  // expected-error @below {{phases must map the size symbols to one count}}
+  %0 = tile.launch @kernels::@k() grid affine_map<() -> (1, 1, 1)> {phases = affine_map<() -> (2, 2)>} : () -> tensor<8xf16>
+  return
+}
+
+// -----
+
+func.func @f() {
+  // expected-error @below {{updates input 0, but has 0}}
+  %0 = tile.launch @kernels::@k() grid affine_map<() -> (1, 1, 1)> {updates = array<i64: 0>} : () -> tensor<8xf16>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<8xf16>) {
+  // expected-error @below {{updates input 0, which must be a result of a launch and have no other use}}
+  %0 = tile.launch @kernels::@k(%x) grid affine_map<() -> (1, 1, 1)> {updates = array<i64: 0>} : (tensor<8xf16>) -> tensor<8xf16>
+  return
+}
+
+// -----
+
+func.func @f() {
   // expected-error @below {{there is no kernel @kernels::@k}}
   %0 = tile.launch @kernels::@k() grid affine_map<() -> (1, 1, 1)> : () -> tensor<8xf16>
   return

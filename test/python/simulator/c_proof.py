@@ -170,3 +170,24 @@ def check_waves(device):
             name = f"{distance}_pairs{8 * neighbours.itemsize}"
             check(name, neighbours - (neighbours >> 3))
     check("ids", words[: 12 * 70], grid=(3, 2, 2), threads=(7, 5, 2))
+
+
+def run_ring(device, name, groups=6, steps=5, **options):
+    """Runs a kernel of exchange.c, checks its result and returns its counters."""
+    threads = 128
+    dtype, _ = parse_type(name.rsplit("_", 1)[1])
+    slots = np.full(steps * groups * threads, np.iinfo(dtype).max, dtype)
+    flags = np.zeros(slots.size, np.uint32)
+    results = np.zeros((groups, threads), dtype)
+    arguments = [slots, flags, results, groups, steps]
+    code = build_for_chip("exchange", device.chip)
+    counters = device.launch(code, name, groups, threads, arguments, **options)
+    assert ((np.arange(groups) + steps) % groups == results.T).all()
+    return counters
+
+
+def check_exchange(device):
+    names = ["poll_u16", "poll_u32", "poll_u64"]
+    names += ["flag_u32", "counter_u32", "pair_u32", "grid_barrier_u32"]
+    for name, cooperative in itertools.product(names, [False, True]):
+        run_ring(device, name, cooperative=cooperative)

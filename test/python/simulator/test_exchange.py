@@ -1,36 +1,9 @@
-"""Workgroups that wait for each other, in C that is right and C that is wrong."""
+"""Workgroups that wait for each other, and mistakes in how they do it."""
 
-import numpy as np
 import pytest
-from c_proof import build_for_chip, parse_type
+from c_proof import run_ring
 
 from bench.simulator import Device, HipError
-
-THREADS = 128
-
-
-def run_ring(device, name, groups=6, steps=5, **options):
-    dtype, _ = parse_type(name.rsplit("_", 1)[1])
-    slots = np.full(steps * groups * THREADS, np.iinfo(dtype).max, dtype)
-    flags = np.zeros(slots.size, np.uint32)
-    results = np.zeros((groups, THREADS), dtype)
-    arguments = [slots, flags, results, groups, steps]
-    code = build_for_chip("exchange", device.chip)
-    counters = device.launch(code, name, groups, THREADS, arguments, **options)
-    assert (results.T == (np.arange(groups) + steps) % groups).all()
-    return counters
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        *("poll_u16", "poll_u32", "poll_u64"),
-        *("flag_u32", "counter_u32", "pair_u32", "grid_barrier_u32"),
-    ],
-)
-@pytest.mark.parametrize("cooperative", [False, True])
-def test_right_exchange(device, name, cooperative):
-    run_ring(device, name, cooperative=cooperative)
 
 
 @pytest.mark.parametrize(
@@ -75,5 +48,5 @@ def test_grid_that_does_not_fit():
     run_ring(device, "grid_barrier_u32", 64, cooperative=True, **options)
     with pytest.raises(HipError, match="it has 65 workgroups, and the chip holds 64"):
         run_ring(device, "grid_barrier_u32", 65, cooperative=True, **options)
-    with pytest.raises(HipError, match="deadlock.*no room for 1 of the 65 workgroups"):
+    with pytest.raises(HipError, match=r"deadlock.*no room for 1 of the 65 workgroups"):
         run_ring(device, "grid_barrier_u32", 65, **options)

@@ -273,7 +273,7 @@ def meet(count):
 
 def test_deadlock_on_a_flag_that_nobody_sets(device):
     run(device, meet(9), grid=9, sanitize=False)
-    with pytest.raises(HipError, match="deadlock.*and every workgroup has started"):
+    with pytest.raises(HipError, match=r"deadlock.*and every workgroup has started"):
         run(device, meet(10), grid=9, sanitize=False)
 
 

@@ -22,6 +22,7 @@ PROOFS = [
         *((c_proof.check_source, source) for source in c_proof.SOURCES),
         *((triton_proof.check_matmul, case) for case in triton_proof.MATMULS[chip]),
         (c_proof.check_waves,),
+        (c_proof.check_exchange,),
         (triton_proof.check_softmax,),
         (triton_proof.check_layer_norm,),
     ]
