@@ -115,7 +115,7 @@ void FunctionReporter::addPlan(const PlanT &plan, const PlanSource &source) {
       getArenaBytes(plan.workspace, {source.sizes}).value_or(0);
   described.peakBytes = source.peakBytes;
 
-  // A launch that names a buffer first writes it, and any later one reads it.
+  // The last launch that wrote each buffer.
   DenseMap<std::pair<OperandKind, unsigned>, unsigned> writers;
   for (auto [launch, op] : llvm::zip_equal(
            llvm::concat<const LaunchT>(plan.prepareLaunches, plan.launches),
@@ -127,7 +127,7 @@ void FunctionReporter::addPlan(const PlanT &plan, const PlanSource &source) {
     for (auto [index, operand] : llvm::enumerate(launch.operands)) {
       std::pair buffer(operand.kind, operand.index);
       if (index >= op->getNumOperands())
-        writers.try_emplace(buffer, position);
+        writers[buffer] = position;
       else if (writers.contains(buffer) &&
                !llvm::is_contained(added.inputs, writers[buffer]))
         added.inputs.push_back(writers[buffer]);

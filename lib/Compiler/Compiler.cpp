@@ -200,7 +200,7 @@ static StringRef getBytes(DenseElementsAttr constant,
     return data;
   std::string &bytes = storage.emplace_back();
   bytes.reserve(data.size() * constant.size());
-  for (int64_t i = 0; i < constant.size(); ++i)
+  for (int64_t left = constant.size(); left > 0; --left)
     bytes += data;
   return bytes;
 }

@@ -61,10 +61,25 @@ static std::string getTrialName(size_t index) {
   return "trial" + std::to_string(index);
 }
 
-/// Returns a module with a function for each schedule, which runs `region`.
-static OwningOpRef<ModuleOp> buildTrials(FusedOp region,
+/// Returns a copy of `region` that gives each result a tensor of its own, where
+/// the original may write into a larger one.
+static OwningOpRef<FusedOp> copyWithoutInserts(FusedOp region) {
+  OwningOpRef<FusedOp> copy = cast<FusedOp>(OpBuilder(region).clone(*region));
+  SmallVector<Value> computed = copy->getComputedValues();
+  copy->getBody().front().back().setOperands(computed);
+  for (auto [result, value] : llvm::zip_equal(copy->getResults(), computed))
+    result.setType(value.getType());
+  for (InsertOp insert : llvm::make_early_inc_range(copy->getOps<InsertOp>()))
+    insert.erase();
+  return copy;
+}
+
+/// Returns a module with a function for each schedule, which runs `original`.
+static OwningOpRef<ModuleOp> buildTrials(FusedOp original,
                                          ArrayRef<Schedule> schedules) {
-  auto parent = region->getParentOfType<func::FuncOp>();
+  auto parent = original->getParentOfType<func::FuncOp>();
+  OwningOpRef<FusedOp> owner = copyWithoutInserts(original);
+  FusedOp region = *owner;
   llvm::SetVector<Value> inputs;
   getUsedValuesDefinedAbove(region.getBody(), region.getBody(), inputs);
   OwningOpRef<ModuleOp> module = ModuleOp::create(region.getLoc());

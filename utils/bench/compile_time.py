@@ -92,17 +92,17 @@ def get_median(costs: tuple[Cost, ...]) -> Cost:
 
 
 def make_chain(length: int) -> str:
-    """Returns residual layers with weights of their own. Each ten have a width."""
+    """Returns residual layers with weights of their own. Each ten share a kernel."""
     lines = ["!x = tensor<1x14x14x64xf16>", "func.func @chain(%y0: !x) -> !x {"]
     for i in range(length):
-        wide = 16 + 8 * (i // 10)
+        wide, slope = 16 + 8 * (i // 10 % 10), f"0.{i // 10 + 1:03}"
         up, down = f"tensor<{wide}x1x1x64xf16>", f"tensor<64x1x1x{wide}xf16>"
         inner = f"tensor<1x14x14x{wide}xf16>"
         lines += [
             f"%u{i} = ingot.constant dense<{i + 1}.0> : {up}",
             f"%d{i} = ingot.constant dense<{i + 1}.0> : {down}",
             f"%a{i} = ingot.conv %y{i}, %u{i} layout NHWC : (!x, {up}) -> {inner}",
-            f"%b{i} = ingot.activation relu %a{i} : {inner}",
+            f"%b{i} = ingot.activation leaky_relu %a{i} alpha {slope} : {inner}",
             f"%c{i} = ingot.conv %b{i}, %d{i} layout NHWC : ({inner}, {down}) -> !x",
             f"%y{i + 1} = ingot.add %c{i}, %y{i} : (!x, !x) -> !x",
         ]
