@@ -26,6 +26,18 @@ extern "C" {
 /// A package in memory, and what the compiler has to say about it.
 typedef struct IngotCompilation IngotCompilation;
 
+/// The type that an ONNX model's f32 tensors get, inputs and outputs included.
+typedef enum IngotPrecision {
+  IngotPrecisionF32 = 0,
+  IngotPrecisionF16 = 1,
+  IngotPrecisionBF16 = 2
+} IngotPrecision;
+
+typedef struct IngotInputShape {
+  const char *name;
+  IngotShape shape;
+} IngotInputShape;
+
 /// Zero is the default of every field but `targets`.
 typedef struct IngotCompileOptions {
   /// Chips with commas between them, such as "gfx942,sm_90a". A device's own is
@@ -33,7 +45,31 @@ typedef struct IngotCompileOptions {
   const char *targets;
   /// Neither read nor write the disk cache.
   bool noCache;
+  /// Say what became of the ops. Only kernels then come from the cache.
+  bool report;
+  /// The path of a file of tuned schedules.
+  const char *schedules;
+
+  /// The rest is for ONNX models.
+  IngotPrecision precision;
+  /// Bounds of the sizes that the model leaves open. Equal bounds fix a size.
+  size_t numSizes;
+  const IngotSizeInfo *sizes;
+  /// Static shapes for inputs.
+  size_t numShapes;
+  const IngotInputShape *shapes;
 } IngotCompileOptions;
+
+/// One kernel launch of a run, and the ops that were fused into it.
+typedef struct IngotLaunchInfo {
+  const char *kernel;
+  /// Each is the name of a builder's op or an ONNX node, or a place in a file.
+  /// An op may have a part in several launches, or in none if it was folded.
+  size_t numOps;
+  const char *const *ops;
+  /// Why this work is not part of an earlier launch. May be empty.
+  const char *boundary;
+} IngotLaunchInfo;
 
 typedef struct IngotCompilationInfo {
   /// What ingotPackageLoadMemory takes.
@@ -41,15 +77,23 @@ typedef struct IngotCompilationInfo {
   size_t packageBytes;
   /// Any warnings, as the tools would print them.
   const char *warnings;
+
+  /// The rest is empty unless the options ask for a report.
+  const char *report;
+  const char *reportJson;
+  /// Those of the first function on the first target, at the largest sizes.
+  size_t numLaunches;
+  const IngotLaunchInfo *launches;
 } IngotCompilationInfo;
 
-/// Compiles a file. If the compiler refuses it, the code is IngotInvalidProgram
-/// and the message holds the diagnostics.
+/// Compiles an .onnx file, or any other as MLIR. If the compiler refuses it,
+/// the code is IngotInvalidProgram and the message holds the diagnostics.
 INGOT_API IngotStatus ingotCompileFile(const char *path,
                                        const IngotCompileOptions *options,
                                        IngotCompilation **compilation);
 
-/// The same for the contents that a file called `name` might have.
+/// The same as if the file `name` held `data`. The name picks the format, and
+/// the folder of any weights that the program keeps in other files.
 INGOT_API IngotStatus ingotCompileMemory(const void *data, size_t bytes,
                                          const char *name,
                                          const IngotCompileOptions *options,
@@ -91,9 +135,9 @@ typedef struct IngotArgument {
 } IngotArgument;
 
 typedef struct IngotOp {
-  /// Any op of docs/dialect.md, with %0, %1 and so on for its operands. "ingot."
-  /// and the types at the end may be left out:
-  /// "conv %0, %1 layout NHWC padding [1, 1]".
+  /// Any op of docs/dialect.md, with %0, %1 and so on for its operands.
+  /// "ingot." and the types at the end may be left out: "conv %0, %1 layout
+  /// NHWC padding [1, 1]".
   const char *text;
   /// In the order in which the op's syntax lists their types.
   size_t numOperands;
@@ -101,6 +145,8 @@ typedef struct IngotOp {
   size_t numResults;
   /// Null if the op can infer them, or if the text has them.
   const IngotTensorType *resultTypes;
+  /// What reports and errors call it. Null gives "op 0", "op 1" and so on.
+  const char *name;
 } IngotOp;
 
 /// `function` is the name that the package will have for it.

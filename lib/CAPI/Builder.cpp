@@ -187,7 +187,8 @@ Status IngotBuilder::addOp(const IngotOp &op, IngotValue *results) {
     INGOT_TRY(convert(op.resultTypes[i], type));
     resultTypes.push_back(type);
   }
-  Location loc = NameLoc::get(builder.getStringAttr("op " + Twine(numOps)));
+  Location loc = NameLoc::get(
+      builder.getStringAttr(op.name ? op.name : concatenate("op ", numOps)));
   Operation *created = nullptr;
   INGOT_TRY(createOp(*session, builder, loc,
                      {op.text, operands, op.numResults, resultTypes}, created));

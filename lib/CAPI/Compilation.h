@@ -28,6 +28,12 @@ public:
     return Status(IngotInvalidProgram, takeDiagnostics());
   }
 
+  /// Makes a package for some targets, or fails after a diagnostic.
+  using Compiler = llvm::function_ref<mlir::FailureOr<SharedBytes>(
+      llvm::ArrayRef<std::string>, const CompileOptions &)>;
+
+  Status compile(Compiler compiler, const IngotCompileOptions &options,
+                 IngotCompilation *&compilation);
   Status compile(mlir::ModuleOp module, const IngotCompileOptions &options,
                  IngotCompilation *&compilation);
 

@@ -1,8 +1,8 @@
 //===- OpText.cpp - Makes an op from its syntax, less the types -----------===//
 //
 // The dialect's own parsers read the text, so the builder knows every op and
-// restates none. They want types at the end, in one of a few forms; each form is
-// tried in turn, inside a function whose arguments stand for the operands.
+// restates none. They want types at the end, in one of a few forms; each form
+// is tried in turn, inside a function whose arguments stand for the operands.
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,6 +17,8 @@
 using namespace mlir;
 using namespace ingot;
 using namespace ingot::capi;
+
+constexpr const char *needsTypes = "this op needs its result types given";
 
 static std::string print(TypeRange types) {
   std::string text;
@@ -35,7 +37,7 @@ static SmallVector<std::string> getEndings(TypeRange operands,
   for (StringRef separator : {"to", "->"})
     endings.push_back(llvm::formatv(": {0} {1} {2}", print(operands), separator,
                                     print(results)));
-  endings.append({": " + print(results), ""});
+  endings.push_back(": " + print(results));
   return endings;
 }
 
@@ -72,8 +74,8 @@ private:
 
 } // namespace
 
-/// Keeps the first complaint about the caller's text, which starts on line 2, in
-/// preference to those about an ending that was a wrong guess.
+/// Keeps the first complaint about the caller's text, which starts on line 2,
+/// in preference to those about an ending that was a wrong guess.
 void OpMaker::note(Diagnostic &diagnostic) {
   auto place = dyn_cast<FileLineColLoc>(diagnostic.getLocation());
   bool isInText = !place || place.getLine() <= 2 + request.text.count('\n');
@@ -91,7 +93,10 @@ Operation *OpMaker::parse() {
         llvm::formatv("{0}%{1}: {2}", index ? ", " : "", index, print(type));
   StringRef text = request.text.trim();
   text.consume_front("ingot.");
-  for (const std::string &ending : getEndings(types, request.resultTypes)) {
+  SmallVector<std::string> endings = getEndings(types, request.resultTypes);
+  if (text.contains(':')) // It may have its types already.
+    endings.insert(endings.begin(), "");
+  for (const std::string &ending : endings) {
     module = session.parseString(
         llvm::formatv("func.func @op({0}) {{\ningot.{1}\n{2}\n}", arguments,
                       text, ending)
@@ -105,8 +110,10 @@ Operation *OpMaker::parse() {
         llvm::hasSingleElement(*module->getBody()))
       return &body.front();
     error = "expected one op";
-    break;
+    return nullptr;
   }
+  if (!isErrorInText && request.resultTypes.empty())
+    error = needsTypes;
   return nullptr;
 }
 
@@ -117,7 +124,7 @@ LogicalResult OpMaker::findResultTypes(Operation *op,
   if (types.empty()) {
     auto inference = dyn_cast<InferTypeOpInterface>(op);
     if (!inference)
-      return emitError(loc, "this op needs its result types given");
+      return emitError(loc, needsTypes);
     if (failed(inference.inferReturnTypes(
             op->getContext(), loc, op->getOperands(),
             op->getRawDictionaryAttrs(), op->getPropertiesStorage(),

@@ -93,19 +93,24 @@ std::unique_ptr<OnnxModel> Session::parseOnnxFile(StringRef path) {
 
 OwningOpRef<ModuleOp> Session::parseFile(StringRef path,
                                          const ImportOptions &options) {
-  if (isOnnxFile(path)) {
-    std::unique_ptr<OnnxModel> model = parseOnnxFile(path);
+  std::unique_ptr<llvm::MemoryBuffer> file = readFile(path, &context);
+  return file ? parseContents(*file, options) : nullptr;
+}
+
+OwningOpRef<ModuleOp> Session::parseContents(llvm::MemoryBufferRef file,
+                                             const ImportOptions &options) {
+  StringRef name = file.getBufferIdentifier();
+  if (isOnnxFile(name)) {
+    std::unique_ptr<OnnxModel> model = OnnxModel::parse(file, &context);
     return model ? model->import(options) : nullptr;
   }
   if (!options.empty()) {
     emitError(UnknownLoc::get(&context))
         << "the options for precision, sizes, shapes and constants are for "
-        << "ONNX models, and '" << path << "' does not end in .onnx";
+        << "ONNX models, and '" << name << "' does not end in .onnx";
     return nullptr;
   }
-  std::unique_ptr<llvm::MemoryBuffer> file = readFile(path, &context);
-  return file ? parseString(file->getBuffer(), file->getBufferIdentifier())
-              : nullptr;
+  return parseString(file.getBuffer(), name);
 }
 
 OwningOpRef<ModuleOp> Session::parseString(StringRef source, StringRef name,

@@ -52,7 +52,7 @@ Status package::validateExpression(const Terms &terms, size_t numSizes) {
   return {};
 }
 
-static std::optional<int64_t> apply(Op op, int64_t lhs, int64_t rhs) {
+std::optional<int64_t> package::apply(Op op, int64_t lhs, int64_t rhs) {
   int64_t result;
   if (op == Op::Min)
     return std::min(lhs, rhs);

@@ -5,8 +5,10 @@ add_library(IngotRuntime SHARED
   Device.cpp
   DeviceHelpers.cpp
   Driver.cpp
+  Formulas.cpp
   HipDriver.cpp
   LoadedPackage.cpp
+  LoadedPlan.cpp
   Program.cpp)
 target_link_libraries(IngotRuntime PRIVATE IngotPackage ${CMAKE_DL_LIBS})
 ingot_export_c_api(IngotRuntime)

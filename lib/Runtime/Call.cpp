@@ -8,10 +8,6 @@ using namespace ingot::runtime;
 
 static_assert(INGOT_BUFFER_ALIGNMENT == bufferAlignment);
 
-template <typename... Parts> static Status invalid(const Parts &...parts) {
-  return Status(IngotInvalidArgument, parts...);
-}
-
 std::string BufferLabel::str() const {
   return concatenate(kind, index ? concatenate(" ", *index) : "",
                      name.empty() ? "" : concatenate(" ('", name, "')"));
@@ -75,11 +71,11 @@ Status runtime::inferSizes(const FunctionT &function,
   INGOT_TRY(checkSizes(function, sizes.data()));
 
   for (size_t i = 0; i < shapes.size(); ++i) {
-    const TensorT &tensor = function.arguments[i];
-    size_t bytes;
-    INGOT_TRY(measure(tensor, {"argument", i, tensor.name}, {sizes}, bytes));
-    for (size_t d = 0; d < tensor.shape.size(); ++d) {
-      int64_t expected = *evaluate(tensor.shape[d].terms, {sizes});
+    const std::vector<ExprT> &shape = function.arguments[i].shape;
+    for (size_t d = 0; d < shape.size(); ++d) {
+      int64_t expected = evaluate(shape[d].terms, {sizes}).value_or(-1);
+      if (expected < 0)
+        return refuseShape({"argument", i, function.arguments[i].name});
       if (shapes[i].extents[d] != expected)
         return invalid("dimension ", d, " of ", getLabel(i), " is ",
                        shapes[i].extents[d], ", expected ", expected);
@@ -88,100 +84,13 @@ Status runtime::inferSizes(const FunctionT &function,
   return {};
 }
 
-Status runtime::measure(const TensorT &tensor, const BufferLabel &label,
-                        const Bindings &bindings, size_t &bytes) {
-  std::optional<int64_t> measured = getTensorBytes(tensor, bindings);
-  if (!measured)
-    return invalid("at these sizes the shape of ", label.str(),
-                   " is negative or too large");
-  bytes = *measured;
-  return {};
+Status runtime::refuseShape(const BufferLabel &label) {
+  return invalid("at these sizes the shape of ", label.str(),
+                 " is negative or too large");
 }
 
-Status runtime::measure(const PlanT &plan, const Bindings &bindings,
-                        IngotMemoryNeeds &needs) {
-  std::optional<int64_t> prepared = getArenaBytes(plan.prepared, bindings);
-  std::optional<int64_t> workspace = getArenaBytes(plan.workspace, bindings);
-  if (!prepared || !workspace)
-    return invalid("at these sizes a buffer of the ",
-                   prepared ? "workspace" : "prepared storage",
-                   " is negative, misaligned or too large");
-  needs = {size_t(*prepared), size_t(*workspace)};
-  return {};
-}
-
-namespace {
-
-/// One buffer of a call, and how the call uses it.
-struct Use {
-  BufferLabel label;
-  IngotBuffer buffer;
-  size_t bytes;
-  bool written;
-
-  uintptr_t begin() const { return reinterpret_cast<uintptr_t>(buffer.data); }
-
-  Status check() const {
-    if (!buffer.data)
-      return invalid(label.str(), " is null, but needs ", bytes, " bytes");
-    if (buffer.bytes < bytes)
-      return invalid(label.str(), " has ", buffer.bytes, " bytes, but needs ",
-                     bytes);
-    if (begin() % bufferAlignment != 0)
-      return invalid(label.str(), " is not aligned to ", bufferAlignment,
-                     " bytes");
-    return {};
-  }
-
-  bool overlaps(const Use &other) const {
-    return begin() - other.begin() < other.bytes ||
-           other.begin() - begin() < bytes;
-  }
-};
-
-/// Enumerates the non-empty buffers of a call, with nowhere to store them.
-struct Uses {
-  const FunctionT &function;
-  const IngotCall &call;
-  Phase phase;
-  Bindings bindings;
-  IngotMemoryNeeds needs;
-
-  template <typename Visit> Status forEach(Visit visit) const {
-    auto visitUse = [&](const Use &use) {
-      return use.bytes > 0 ? visit(use) : Status();
-    };
-    auto visitTensor = [&](const char *kind, size_t index,
-                           const TensorT &tensor, IngotBuffer buffer,
-                           bool written) {
-      Use use{{kind, index, tensor.name}, buffer, 0, written};
-      INGOT_TRY(measure(tensor, use.label, bindings, use.bytes));
-      return visitUse(use);
-    };
-    bool running = phase == Phase::Run;
-    for (size_t i = 0; i < function.arguments.size(); ++i)
-      if (running || function.arguments[i].immutable)
-        INGOT_TRY(visitTensor("argument", i, function.arguments[i],
-                              call.arguments[i], /*written=*/false));
-    for (size_t i = 0; running && i < function.results.size(); ++i)
-      INGOT_TRY(visitTensor("result", i, function.results[i], call.results[i],
-                            /*written=*/true));
-    INGOT_TRY(visitUse({{"the prepared storage"},
-                        call.prepared,
-                        needs.preparedBytes,
-                        /*written=*/!running}));
-    return visitUse({{"the workspace"},
-                     call.workspace,
-                     needs.workspaceBytes,
-                     /*written=*/true});
-  }
-};
-
-} // namespace
-
-Status runtime::checkCall(const FunctionT &function, const PlanT &plan,
-                          int computeUnits, const IngotCall &call,
-                          Phase phase) {
+Status runtime::checkSignature(const FunctionT &function, const IngotCall &call,
+                               Phase phase) {
   INGOT_TRY(checkCount("sizes", call.numSizes, function.sizes.size()));
   INGOT_TRY(checkSizes(function, call.sizes));
   INGOT_TRY(
@@ -192,20 +101,71 @@ Status runtime::checkCall(const FunctionT &function, const PlanT &plan,
     INGOT_TRY(checkCount("results", call.numResults, function.results.size()));
     INGOT_REQUIRE(call.results);
   }
+  return {};
+}
 
-  Uses uses{function, call, phase, {{call.sizes, call.numSizes}, computeUnits}};
-  INGOT_TRY(measure(plan, uses.bindings, uses.needs));
-  INGOT_TRY(uses.forEach([](const Use &use) { return use.check(); }));
+/// One buffer of a call, and how the call uses it.
+struct CallBuffers::Use {
+  IngotBuffer buffer;
+  /// Zero if the buffer is not used; negative if that cannot be computed.
+  int64_t bytes;
+  bool written;
 
-  size_t outer = 0;
-  return uses.forEach([&](const Use &use) {
-    size_t self = outer++, inner = 0;
-    if (!use.written)
-      return Status();
-    return uses.forEach([&](const Use &other) {
-      if (inner++ != self && use.overlaps(other))
-        return invalid(use.label.str(), " overlaps ", other.label.str());
-      return Status();
-    });
-  });
+  uintptr_t begin() const { return reinterpret_cast<uintptr_t>(buffer.data); }
+
+  bool overlaps(const Use &other) const {
+    return other.bytes > 0 && (begin() - other.begin() < size_t(other.bytes) ||
+                               other.begin() - begin() < size_t(bytes));
+  }
+};
+
+inline CallBuffers::Use CallBuffers::getUse(size_t index) const {
+  bool running = phase == Phase::Run;
+  if (index < call.numArguments)
+    return running || function.arguments[index].immutable
+               ? Use{call.arguments[index], values[tensorBytes[index]]}
+               : Use{};
+  if (index < tensorBytes.size())
+    return running ? Use{call.results[index - call.numArguments],
+                         values[tensorBytes[index]], /*written=*/true}
+                   : Use{};
+  if (index == tensorBytes.size())
+    return {call.prepared, int64_t(needs.preparedBytes), /*written=*/!running};
+  return {call.workspace, int64_t(needs.workspaceBytes), /*written=*/true};
+}
+
+BufferLabel CallBuffers::getLabel(size_t index) const {
+  if (index < call.numArguments)
+    return {"argument", index, function.arguments[index].name};
+  if (size_t result = index - call.numArguments; index < tensorBytes.size())
+    return {"result", result, function.results[result].name};
+  return {index == tensorBytes.size() ? "the prepared storage"
+                                      : "the workspace"};
+}
+
+Status CallBuffers::check() const {
+  size_t count = tensorBytes.size() + 2;
+  for (size_t i = 0; i < count; ++i) {
+    Use use = getUse(i);
+    if (use.bytes < 0)
+      return refuseShape(getLabel(i));
+    if (use.bytes == 0)
+      continue;
+    if (!use.buffer.data)
+      return invalid(getLabel(i).str(), " is null, but needs ", use.bytes,
+                     " bytes");
+    if (use.buffer.bytes < size_t(use.bytes))
+      return invalid(getLabel(i).str(), " has ", use.buffer.bytes,
+                     " bytes, but needs ", use.bytes);
+    if (use.begin() % bufferAlignment != 0)
+      return invalid(getLabel(i).str(), " is not aligned to ", bufferAlignment,
+                     " bytes");
+  }
+  for (size_t i = call.numArguments; i < count; ++i)
+    if (Use use = getUse(i); use.written && use.bytes > 0)
+      for (size_t other = 0; other < count; ++other)
+        if (other != i && use.overlaps(getUse(other)))
+          return invalid(getLabel(i).str(), " overlaps ",
+                         getLabel(other).str());
+  return {};
 }

@@ -4,11 +4,16 @@
 #define INGOT_LIB_RUNTIME_CALL_H
 
 #include "Api.h"
+#include "Formulas.h"
 #include "ingot/Package/Package.h"
 
 namespace ingot::runtime {
 
 enum class Phase { Prepare, Run };
+
+template <typename... Parts> Status invalid(const Parts &...parts) {
+  return Status(IngotInvalidArgument, parts...);
+}
 
 /// Names a buffer in messages, without building a string until one is needed.
 struct BufferLabel {
@@ -27,16 +32,32 @@ Status inferSizes(const package::FunctionT &function,
                   std::span<const IngotShape> shapes,
                   std::vector<int64_t> &sizes);
 
-/// The bytes of a tensor, or of a plan's storage, at the given sizes.
-Status measure(const package::TensorT &tensor, const BufferLabel &label,
-               const package::Bindings &bindings, size_t &bytes);
-Status measure(const package::PlanT &plan, const package::Bindings &bindings,
-               IngotMemoryNeeds &needs);
+/// Says that a tensor's size cannot be computed.
+Status refuseShape(const BufferLabel &label);
 
-/// Checks the sizes of `call`, and the length, alignment and overlap of the
-/// buffers that `phase` uses. Allocates nothing unless it fails.
-Status checkCall(const package::FunctionT &function, const package::PlanT &plan,
-                 int computeUnits, const IngotCall &call, Phase phase);
+/// Checks that `call` has the sizes, arguments and results that `phase` uses.
+Status checkSignature(const package::FunctionT &function, const IngotCall &call,
+                      Phase phase);
+
+/// The buffers of a call that has passed `checkSignature`, numbered: arguments,
+/// results, the prepared storage and the workspace.
+struct CallBuffers {
+  /// Checks their length, alignment and overlap. Allocates only if it fails.
+  Status check() const;
+
+  const package::FunctionT &function;
+  const IngotCall &call;
+  Phase phase;
+  const int64_t *values;
+  /// Where in `values` the bytes of each argument and result are.
+  std::span<const Formulas::Id> tensorBytes;
+  IngotMemoryNeeds needs;
+
+private:
+  struct Use;
+  Use getUse(size_t index) const;
+  BufferLabel getLabel(size_t index) const;
+};
 
 } // namespace ingot::runtime
 

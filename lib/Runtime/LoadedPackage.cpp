@@ -168,8 +168,8 @@ static IngotStatus getShape(const IngotPackage *package, size_t function,
       INGOT_REQUIRE(shape);
     INGOT_TRY(checkSizes(*signature, sizes));
     Bindings bindings{{sizes, signature->sizes.size()}};
-    size_t bytes;
-    INGOT_TRY(measure(tensor, {kind, index, tensor.name}, bindings, bytes));
+    if (!getTensorBytes(tensor, bindings))
+      return refuseShape({kind, index, tensor.name});
     for (const ExprT &extent : tensor.shape)
       *shape++ = *evaluate(extent.terms, bindings);
     return Status();

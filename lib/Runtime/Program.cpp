@@ -1,11 +1,11 @@
 //===- Program.cpp - Loads a package on a device and launches its plans ---===//
 
-#include "Call.h"
 #include "Device.h"
 #include "LoadedPackage.h"
+#include "LoadedPlan.h"
 
-#include <algorithm>
 #include <cstdlib>
+#include <map>
 #include <set>
 
 using namespace ingot;
@@ -30,18 +30,9 @@ private:
   Status loadKernels();
   Status measureCooperation();
   Status uploadConstants();
-
-  Status evaluateGrid(const LaunchT &launch, const Bindings &bindings,
-                      Grid &grid) const;
-  std::optional<int64_t> evaluateOperand(const OperandT &operand,
-                                         const PlanT &plan,
-                                         const IngotCall &call,
-                                         const Bindings &bindings) const;
-  Status launchPhases(const LoadedKernel &kernel, const Grid &grid,
-                      int64_t phases, std::span<void *> parameters,
-                      void *stream) const;
-  Status visitLaunches(const PlanT &plan, const IngotCall &call, Phase phase,
-                       bool dryRun) const;
+  Status loadPlan(const FunctionT &function, const PlanT &plan);
+  Status loadPlans();
+  const LoadedPlan &getPlan(size_t function, const int64_t *sizes) const;
 
   std::shared_ptr<const LoadedPackage> package;
   std::shared_ptr<const Device> device;
@@ -50,6 +41,8 @@ private:
   /// The driver's handles for the target's modules and kernels.
   std::vector<void *> modules;
   std::vector<LoadedKernel> kernels;
+  /// The functions' plans and their variants.
+  std::map<const PlanT *, LoadedPlan> plans;
   /// A copy of the package's whole blob section.
   void *constants = nullptr;
 };
@@ -95,8 +88,8 @@ Status IngotProgram::measureCooperation() {
     return Status(IngotInvalidArgument, "INGOT_COOPERATIVE is '", choice,
                   "'; expected 0 or 1");
   std::set<uint32_t> phased;
-  for (const PlanT &plan : target->plans)
-    for (const auto *launches : {&plan.prepareLaunches, &plan.launches})
+  for (const auto &[plan, loaded] : plans)
+    for (const auto *launches : {&plan->prepareLaunches, &plan->launches})
       for (const LaunchT &launch : *launches)
         if (!launch.phases.empty())
           phased.insert(launch.kernel);
@@ -120,10 +113,31 @@ Status IngotProgram::uploadConstants() {
   return driver.synchronizeStream(nullptr);
 }
 
+Status IngotProgram::loadPlan(const FunctionT &function, const PlanT &plan) {
+  auto [entry, isNew] = plans.try_emplace(
+      &plan, function, plan, kernels, package->contents.manifest.constants,
+      device->properties.computeUnits, driver);
+  if (entry->second.getNumValues() > LoadedPlan::maxValues)
+    return Status(IngotInvalidPackage, "the plan of '", function.name,
+                  "' has more than ", LoadedPlan::maxValues,
+                  " distinct values");
+  for (const PlanT &variant : plan.variants)
+    INGOT_TRY(loadPlan(function, variant));
+  return {};
+}
+
+Status IngotProgram::loadPlans() {
+  for (size_t i = 0; i < target->plans.size(); ++i)
+    INGOT_TRY(
+        loadPlan(package->contents.manifest.functions[i], target->plans[i]));
+  return {};
+}
+
 Status IngotProgram::load() {
   INGOT_TRY(selectTarget());
   return driver.onDevice([&] {
     INGOT_TRY(loadKernels());
+    INGOT_TRY(loadPlans());
     INGOT_TRY(measureCooperation());
     return uploadConstants().within("cannot upload the constants");
   });
@@ -141,156 +155,27 @@ IngotProgram::~IngotProgram() {
   });
 }
 
+const LoadedPlan &IngotProgram::getPlan(size_t function,
+                                        const int64_t *sizes) const {
+  size_t numSizes = package->contents.manifest.functions[function].sizes.size();
+  return plans.at(&selectPlan(target->plans[function], {sizes, numSizes}));
+}
+
 Status IngotProgram::getMemoryNeeds(size_t function, const int64_t *sizes,
                                     IngotMemoryNeeds &needs) const {
   const FunctionT *signature;
   INGOT_TRY(package->getFunction(function, signature));
   INGOT_TRY(checkSizes(*signature, sizes));
-  return measure(
-      selectPlan(target->plans[function], {sizes, signature->sizes.size()}),
-      {{sizes, signature->sizes.size()}, device->properties.computeUnits},
-      needs);
-}
-
-static Status makeOverflow() {
-  return Status(IngotInvalidArgument, "its plan overflows at these sizes");
-}
-
-/// Leaves `grid` empty if a guard turns the launch off.
-Status IngotProgram::evaluateGrid(const LaunchT &launch,
-                                  const Bindings &bindings, Grid &grid) const {
-  grid = {};
-  for (const ExprT &guard : launch.guards) {
-    std::optional<int64_t> value = evaluate(guard.terms, bindings);
-    if (!value)
-      return makeOverflow();
-    if (*value < 0)
-      return {};
-  }
-  const KernelT &kernel = target->kernels[launch.kernel];
-  Grid limit = driver.getMaxGrid(kernel);
-  for (size_t axis = 0; axis < grid.size(); ++axis) {
-    std::optional<int64_t> count = evaluate(launch.grid[axis].terms, bindings);
-    if (!count)
-      return makeOverflow();
-    if (*count < 0 || *count > limit[axis])
-      return Status(IngotInvalidArgument, "these sizes need ", *count,
-                    " workgroups along axis ", axis, "; the device allows ",
-                    limit[axis]);
-    grid[axis] = *count;
-  }
-  if (grid[0] % kernel.clusterSize != 0)
-    return Status(IngotInvalidArgument, "these sizes need ", grid[0],
-                  " workgroups, which do not form clusters of ",
-                  kernel.clusterSize);
-  return {};
-}
-
-std::optional<int64_t>
-IngotProgram::evaluateOperand(const OperandT &operand, const PlanT &plan,
-                              const IngotCall &call,
-                              const Bindings &bindings) const {
-  auto getAddress = [](void *base, uint64_t offset = 0) {
-    return int64_t(reinterpret_cast<uintptr_t>(base) + offset);
-  };
-  // checkCall has evaluated every slot already.
-  auto getSlot = [&](IngotBuffer arena, const std::vector<SlotT> &slots) {
-    return getAddress(arena.data,
-                      *evaluate(slots[operand.index].offset, bindings));
-  };
-  switch (operand.kind) {
-  case OperandKind::Argument:
-    return getAddress(call.arguments[operand.index].data);
-  case OperandKind::Result:
-    return getAddress(call.results[operand.index].data);
-  case OperandKind::Constant:
-    return getAddress(
-        constants, package->contents.manifest.constants[operand.index].offset);
-  case OperandKind::Prepared:
-    return getSlot(call.prepared, plan.prepared);
-  case OperandKind::Workspace:
-    return getSlot(call.workspace, plan.workspace);
-  case OperandKind::Scalar:
-    return evaluate(operand.value, bindings);
-  }
-  __builtin_unreachable();
-}
-
-/// Fills in the last two of `parameters`. Workgroups wait only for earlier
-/// phases, so a launch of one phase needs no other workgroup to be resident.
-Status IngotProgram::launchPhases(const LoadedKernel &kernel, const Grid &grid,
-                                  int64_t phases, std::span<void *> parameters,
-                                  void *stream) const {
-  int64_t first = 0, last = phases;
-  parameters.end()[-2] = &first;
-  parameters.end()[-1] = &last;
-  if (phases <= 1)
-    return driver.launch(kernel, grid, parameters.data(), stream);
-  if (int64_t(grid[0]) * grid[1] * grid[2] <= kernel.maxCooperativeGrid &&
-      driver.launchCooperatively(kernel, grid, parameters.data(), stream))
-    return {};
-  for (; first < phases; ++first) {
-    last = first + 1;
-    INGOT_TRY(driver.launch(kernel, grid, parameters.data(), stream));
-  }
-  return {};
-}
-
-/// A plan lists its launches in an order that meets their dependencies, so one
-/// stream serves.
-Status IngotProgram::visitLaunches(const PlanT &plan, const IngotCall &call,
-                                   Phase phase, bool dryRun) const {
-  Bindings bindings{{call.sizes, call.numSizes},
-                    device->properties.computeUnits};
-  int64_t values[maxOperands];
-  void *parameters[maxOperands];
-  auto visit = [&](const LaunchT &launch) {
-    Grid grid;
-    INGOT_TRY(evaluateGrid(launch, bindings, grid));
-    if (std::find(grid.begin(), grid.end(), 0) != grid.end())
-      return Status();
-    for (size_t i = 0; i < launch.operands.size(); ++i) {
-      std::optional<int64_t> value =
-          evaluateOperand(launch.operands[i], plan, call, bindings);
-      if (!value)
-        return makeOverflow();
-      values[i] = *value;
-      parameters[i] = &values[i];
-    }
-    const LoadedKernel &kernel = kernels[launch.kernel];
-    if (launch.phases.empty())
-      return dryRun ? Status()
-                    : driver.launch(kernel, grid, parameters, call.stream);
-    std::optional<int64_t> phases = evaluate(launch.phases, bindings);
-    if (!phases || *phases < 0)
-      return makeOverflow();
-    return dryRun ? Status()
-                  : launchPhases(kernel, grid, *phases,
-                                 {parameters, launch.operands.size() + 2},
-                                 call.stream);
-  };
-  for (const LaunchT &launch :
-       phase == Phase::Run ? plan.launches : plan.prepareLaunches)
-    INGOT_TRY(visit(launch).within("kernel '",
-                                   target->kernels[launch.kernel].name, "'"));
-  return {};
+  return getPlan(function, sizes).getMemoryNeeds(sizes, needs);
 }
 
 Status IngotProgram::enqueue(size_t function, const IngotCall &call,
                              Phase phase) const {
   const FunctionT *signature;
   INGOT_TRY(package->getFunction(function, signature));
-  const PlanT &plan = selectPlan(
-      target->plans[function],
-      {call.sizes,
-       call.sizes ? std::min(call.numSizes, signature->sizes.size()) : 0});
-  INGOT_TRY(
-      checkCall(*signature, plan, device->properties.computeUnits, call, phase)
-          .within("function '", signature->name, "'"));
-  // A call that is refused must not have launched anything.
-  INGOT_TRY(visitLaunches(plan, call, phase, /*dryRun=*/true));
-  return driver.onDevice(
-      [&] { return visitLaunches(plan, call, phase, /*dryRun=*/false); });
+  INGOT_TRY(checkSignature(*signature, call, phase)
+                .within("function '", signature->name, "'"));
+  return getPlan(function, call.sizes).enqueue(call, phase, constants);
 }
 
 IngotStatus ingotProgramLoad(const IngotPackage *package,

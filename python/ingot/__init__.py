@@ -5,7 +5,7 @@ y = model(x)
 """
 
 from ingot._runtime import Array, Device, Stream
-from ingot.compiler import CompiledPackage, compile
+from ingot.compiler import CompiledPackage, Report, compile
 from ingot.errors import DeviceError, Error, InputError
 from ingot.model import Model, load
 from ingot.package import Package, Signature, Size, TensorInfo
@@ -19,6 +19,7 @@ __all__ = [
     "InputError",
     "Model",
     "Package",
+    "Report",
     "Signature",
     "Size",
     "Stream",

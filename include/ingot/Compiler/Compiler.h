@@ -28,13 +28,17 @@ public:
   mlir::OwningOpRef<mlir::ModuleOp>
   parseFile(llvm::StringRef path, const ImportOptions &options = {});
 
+  /// The same for a file that has been read already.
+  mlir::OwningOpRef<mlir::ModuleOp> parseContents(llvm::MemoryBufferRef file,
+                                                  const ImportOptions &options);
+
   static bool isOnnxFile(llvm::StringRef path) {
     return path.ends_with_insensitive(".onnx");
   }
   /// Reads a model without importing it yet. Returns null after a diagnostic.
   std::unique_ptr<OnnxModel> parseOnnxFile(llvm::StringRef path);
 
-  /// The same for text, which diagnostics call `name`.
+  /// Parses text, which diagnostics call `name`.
   mlir::OwningOpRef<mlir::ModuleOp>
   parseString(llvm::StringRef source, llvm::StringRef name, bool verify = true);
 

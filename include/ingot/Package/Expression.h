@@ -32,8 +32,11 @@ struct Bindings {
   int64_t computeUnits = 1;
 };
 
-/// Evaluates a valid expression without allocating. Fails on overflow and on a
-/// divisor that is not positive.
+/// Applies an operator. Fails on overflow and on a divisor that is not
+/// positive.
+std::optional<int64_t> apply(Op op, int64_t lhs, int64_t rhs);
+
+/// Evaluates a valid expression without allocating, or fails as `apply` does.
 std::optional<int64_t> evaluate(const Terms &terms, const Bindings &bindings);
 
 /// Whether any term is `op`.

@@ -6,17 +6,24 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import onnx
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[3]
 INPUTS = Path(__file__).with_name("Inputs")
-DEVICE = "sim:gfx942"
+CHIP = "gfx942"
+DEVICE = f"sim:{CHIP}"
 BATCH = 3
+COLOURS = """<ir_version: 8, opset_import: ["" : 17]>
+colours (float[batch, 3, 16, 16] image) => (float[batch, 3] scores) {
+  means = GlobalAveragePool(image)
+  scores = Flatten(means)
+}"""
 
 
 def run(*command, **options):
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
-    environment |= options.pop("env", {})
+    environment |= {"INGOT_CACHE_DIR": ""} | options.pop("env", {})
     return subprocess.check_output(command, text=True, env=environment, **options)
 
 
@@ -35,7 +42,7 @@ def check_engine(engine, tools, folder, *, compiles):
     model = ROOT / "examples/runtime-batch.mlir"
     if not compiles:
         source, model = model, folder / "model.ingot"
-        run(tools / "ingot-compile", source, "--target=gfx942", "-o", model)
+        run(tools / "ingot-compile", source, f"--target={CHIP}", "-o", model)
     random = np.random.default_rng(0)
     x = random.integers(0, 2, (BATCH, 14, 14, 32)).astype(np.float16)
     w = random.integers(0, 3, (64, 3, 3, 32)).astype(np.float16)
@@ -64,6 +71,7 @@ def check_classifier(python, folder, **options):
         Image.new("RGB", (50, 40), colour).save(folder / f"{colour}.png")
     arguments = [f"{colour}.png" for colour in colours]
     arguments += ["--labels=labels.txt", f"--device={DEVICE}"]
-    model = INPUTS / "colours.mlir"
+    model = folder / "colours.onnx"
+    onnx.save(onnx.parser.parse_model(COLOURS), model)
     lines = run(python, script, model, *arguments, cwd=folder, **options).splitlines()
     assert [line.split()[-1] for line in lines[1::4]] == colours

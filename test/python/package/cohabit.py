@@ -4,15 +4,14 @@ import sys
 
 import numpy as np
 
+# An ONNX model of one Relu on four floats comes on standard input.
+RELU = sys.stdin.buffer.read()
+
 
 def use_ingot():
     import ingot
 
-    text = """func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
-      %y = ingot.activation relu %x : tensor<4xf32>
-      return %y : tensor<4xf32>
-    }"""
-    package = ingot.compile(text, "gfx942,sm_90a", cache=False)
+    package = ingot.compile(RELU, "gfx942,sm_90a", cache=False)
     x = np.array([-1, 2, -3, 4], np.float32)
     if "torch" in sys.modules:
         x = sys.modules["torch"].from_numpy(x)
@@ -38,6 +37,12 @@ def use_torch():
     import torch
 
     assert torch.ones(2, 3).matmul(torch.ones(3)).tolist() == [3, 3]
+
+
+def use_onnx():
+    import onnx
+
+    onnx.checker.check_model(onnx.load_from_string(RELU))
 
 
 for name in 2 * sys.argv[1:]:

@@ -46,6 +46,13 @@ class Layer:
         return ingot.load(self.package, device, weights={"w": self.w})
 
 
+@pytest.fixture(scope="session", autouse=True)
+def cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("INGOT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def layer():
     return Layer()

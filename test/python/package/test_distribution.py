@@ -1,12 +1,12 @@
 """The package's stubs and scripts, and its manners beside other compilers."""
 
-import importlib.util
 import os
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
 
+import onnx
 import pytest
 
 import ingot
@@ -15,9 +15,9 @@ ROOT = Path(__file__).resolve().parents[3]
 PACKAGE = Path(ingot.__file__).parent
 
 
-def run_python(*arguments):
+def run_python(*arguments, **options):
     environment = os.environ | {"PYTHONPATH": str(PACKAGE.parent)}
-    subprocess.run([sys.executable, *arguments], env=environment, check=True)
+    subprocess.run([sys.executable, *arguments], env=environment, check=True, **options)
 
 
 @pytest.mark.parametrize("name", ["_runtime", "_compiler"])
@@ -36,8 +36,13 @@ def test_every_tool_is_a_script():
 
 
 @pytest.mark.parametrize("order", ["first", "last"])
-def test_shares_a_process_with_triton_and_pytorch(order):
-    """Each has an LLVM or a protobuf of its own. PyTorch is used if installed."""
-    others = ["triton", *(["torch"] if importlib.util.find_spec("torch") else [])]
+def test_shares_a_process_with_other_compilers(order):
+    """Each has an LLVM or a protobuf of its own."""
+    others = ["triton", "torch", "onnx"]
     names = ["ingot", *others] if order == "first" else [*others, "ingot"]
-    run_python(Path(__file__).with_name("cohabit.py"), *names)
+    model = onnx.parser.parse_model(
+        """<ir_version: 8, opset_import: ["" : 17]>
+        relu (float[4] x) => (float[4] y) { y = Relu(x) }"""
+    )
+    script = Path(__file__).with_name("cohabit.py")
+    run_python(script, *names, input=model.SerializeToString())

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import ml_dtypes
 import numpy as np
+import onnx
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -45,6 +46,39 @@ def test_loads_files_bytes_and_programs(layer, tmp_path, monkeypatch):
     x = layer.make_input(2)
     for source in (saved, str(saved), bytes(package), program, layer.text):
         assert_array_equal(ingot.load(source)(x, w=layer.w), layer.expect(x))
+
+
+def test_compiles_onnx_with_options(tmp_path):
+    model = onnx.parser.parse_model(
+        """<ir_version: 8, opset_import: ["" : 17]>
+        sum (float[n, m] x, float[m] b) => (float[n, m] y) { y = Add(x, b) }"""
+    )
+    onnx.save(model, tmp_path / "sum.onnx")
+    sizes = {"n": (2, 5), "m": 3}
+    package = ingot.compile(
+        tmp_path / "sum.onnx", "gfx942", precision="f16", sizes=sizes
+    )
+    assert package.functions["main"].sizes == (ingot.Size("n", 2, 5),)
+    x, b = np.ones((4, 3), np.float16), np.arange(3, dtype=np.float16)
+    assert_array_equal(ingot.load(package, DEVICE)(b=b, x=x), x + b)
+
+    shapes = {"x": (2, 8), "b": [8]}
+    package = ingot.compile(model.SerializeToString(), "gfx942", shapes=shapes)
+    assert package.functions["main"].results[0].shape == (2, 8)
+
+
+def test_reports_on_the_program_that_it_compiled(layer, tmp_path):
+    report = layer.package.report
+    assert "conv" in str(report)
+    (function,) = report.data["targets"][1]["functions"]
+    assert [op["kind"] for op in function["ops"]] == ["conv", "pool"]
+
+    path = tmp_path / "cast.mlir"
+    path.write_text(write_cast("f32", "f16"))
+    package = ingot.compile(path, "gfx942")
+    path.write_text(write_cast("f32", "bf16"))
+    with pytest.raises(ingot.InputError, match="changed"):
+        _ = package.report
 
 
 def test_packs_weights_once_for_every_batch(layer, simulator):

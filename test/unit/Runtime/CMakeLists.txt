@@ -8,12 +8,14 @@ foreach(chip gfx942 gfx1100)
 endforeach()
 
 add_executable(RuntimeTests
-  AllocationCounter.cpp BatchNormShapeTest.cpp DeviceTest.cpp PackageTest.cpp
+  AllocationCounter.cpp BatchNormShapeTest.cpp DeviceTest.cpp EnduranceTest.cpp
+  PackageTest.cpp
   PhasesTest.cpp ProgramTest.cpp ${code})
 target_link_libraries(RuntimeTests PRIVATE
   IngotRuntime IngotPackage IngotSimulator GTest::gmock_main)
 target_compile_definitions(RuntimeTests PRIVATE
-  __HIP_PLATFORM_AMD__ CODE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+  __HIP_PLATFORM_AMD__ CODE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}"
+  VERSION_1_PACKAGE="${PROJECT_SOURCE_DIR}/test/Runtime/Inputs/version-1.ingot")
 add_test(NAME Runtime COMMAND RuntimeTests)
 set_tests_properties(Runtime PROPERTIES ENVIRONMENT INGOT_SIM_SANITIZE=1)
 

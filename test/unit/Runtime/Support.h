@@ -4,21 +4,8 @@
 #define INGOT_TEST_UNIT_RUNTIME_SUPPORT_H
 
 #include "../Package/SamplePackage.h"
+#include "StatusChecks.h"
 #include "ingot/Runtime/Runtime.h"
-
-#include <gmock/gmock.h>
-
-#define EXPECT_OK(call) EXPECT_STREQ((call).message, "")
-#define ASSERT_OK(call) ASSERT_STREQ((call).message, "")
-
-#define EXPECT_FAILS(call, expectedCode, text)                                 \
-  {                                                                            \
-    IngotStatus status = (call);                                               \
-    EXPECT_EQ(status.code, expectedCode);                                      \
-    EXPECT_THAT(status.message, testing::HasSubstr(text));                     \
-  }
-#define EXPECT_REFUSED(call, text)                                             \
-  EXPECT_FAILS(call, IngotInvalidArgument, text)
 
 namespace ingot::test {
 
