@@ -76,8 +76,9 @@ struct RuleBuilder : ShapeRule {
   void add(RecurrenceOp op) {
     if (op.getLengths())
       equate(op.getLengths(), op.getExtent(RecurrenceOp::Sample));
-    if (op.getOffsets())
-      equate(op.getOffsets(), op.getExtent(RecurrenceOp::Step) + 1);
+    offsets = op.getOffsets();
+    if (offsets)
+      equate(offsets, op.getExtent(RecurrenceOp::Step) + 1);
   }
 
   /// Relates the tensors of an RNN op that have the rows of its first operand,
@@ -87,7 +88,8 @@ struct RuleBuilder : ShapeRule {
                  ArrayRef<ValueRange> states) {
     Shape rows = getShape(op->getOperand(0));
     rows.pop_back();
-    AffineExpr samples = op.getOffsets() ? nullptr : rows[!op.getBatchMajor()];
+    offsets = op.getOffsets();
+    AffineExpr samples = offsets ? nullptr : rows[!op.getBatchMajor()];
     if (op.getLengths())
       equate(op.getLengths(), samples);
     results.resize(op->getNumResults());

@@ -13,6 +13,8 @@ struct ShapeRule {
   llvm::SmallVector<Shape, 1> results;
   /// The sizes that the op needs to be equal.
   llvm::SmallVector<std::pair<mlir::AffineExpr, mlir::AffineExpr>> equalSizes;
+  /// A vector of boundaries, which needs at least two.
+  mlir::Value offsets;
 };
 
 /// Returns the rule of a verified op. `getShape` must know its operands, and

@@ -60,6 +60,7 @@ private:
   llvm::StringMap<AffineExpr> symbolsByName;
   /// The shape of each value that has a `?`, in program order.
   llvm::MapVector<Value, Shape> shapes;
+  SmallVector<Value> offsets;
 };
 
 } // namespace
@@ -229,6 +230,8 @@ LogicalResult ShapeInference::inferOp(Operation &op) {
   for (auto [lhs, rhs] : rule.equalSizes)
     if (failed(requireEqual(lhs, rhs, op.getLoc())))
       return failure();
+  if (rule.offsets && shapes.contains(rule.offsets))
+    offsets.push_back(rule.offsets);
   rule.results.resize(op.getNumResults());
   for (auto [result, inferred] : llvm::zip(op.getResults(), rule.results))
     if (failed(inferResult(result, inferred)))
@@ -349,6 +352,9 @@ LogicalResult ShapeInference::run() {
   dropBoundSymbols();
   if (failed(verifySymbolsAreGiven()))
     return failure();
+  for (Value boundaries : offsets)
+    if (failed(checkBounds(boundaries, {shapes[boundaries].front() - 1})))
+      return failure();
   for (auto &[value, shape] : shapes)
     if (failed(checkBounds(value, shape)))
       return failure();
