@@ -203,6 +203,8 @@ template <unsigned Size> void MatrixInstruction::execute(Wave &wave) const {
 }
 
 void MatrixInstruction::operator()(Wave &wave) const {
+  if (wave.group.sanitize && wave.getExec() != wave.getAllLanes())
+    return wave.fail("a matrix instruction runs with some lanes disabled");
   if (shape.family == Family::RDNA3 && wave.group.sanitize) {
     for (const Input &input : {a, b}) {
       for (unsigned i = 0; i < numInputRegisters; ++i) {

@@ -42,19 +42,28 @@ static unsigned getCodeObjectVersion(const Chip &chip) {
 }
 
 namespace {
-/// Skips straight-line strength reduction. On our unrolled code it takes up to
-/// half of the code generator's time, and saves next to no instructions.
 struct PassGate : OptPassGate {
+  explicit PassGate(bool hasWMMA) : hasWMMA(hasWMMA) {}
+
   bool isEnabled() const override { return true; }
   bool shouldRunPass(StringRef pass, StringRef) const override {
+    // Sinking would move a WMMA into a branch that only some lanes take, though
+    // it reads the operands of all.
+    if (pass == "machine-sink")
+      return !hasWMMA;
+    // On our unrolled code, straight-line strength reduction takes up to half
+    // of the code generator's time, and saves next to no instructions.
     return pass != "slsr";
   }
+
+  bool hasWMMA;
 };
 } // namespace
 
 static Error prepare(Module &module, const Chip &chip) {
-  static PassGate gate;
-  module.getContext().setOptPassGate(gate);
+  static PassGate cdnaGate(/*hasWMMA=*/false), rdnaGate(/*hasWMMA=*/true);
+  module.getContext().setOptPassGate(chip.name.starts_with("gfx9") ? cdnaGate
+                                                                   : rdnaGate);
   module.addModuleFlag(Module::Error, "amdhsa_code_object_version",
                        getCodeObjectVersion(chip) * 100);
   return linkDeviceLibrary(module, chip);

@@ -303,6 +303,14 @@ def test_wmma_inputs_must_repeat_on_rdna3():
     check(Device("gfx1100"), body, "lanes 16 to 31 of a WMMA input do not repeat")
 
 
+def test_matrix_instructions_need_every_lane():
+    body = """
+        +s_mov_b32 exec_lo, 0xffff
+        v_wmma_f32_16x16x16_f16 v[24:31], v[8:11], v[16:19], v[24:31]
+    """
+    check(Device("gfx1201"), body, "a matrix instruction runs with some lanes disabled")
+
+
 def launch_empty(device, grid=1, threads=64, lds=0, **kernel):
     code = assemble(device.chip, "", **kernel)
     device.launch(code, "probe", grid, threads, [None, None], lds)
