@@ -7,6 +7,26 @@
 using namespace ingot;
 using namespace ingot::python;
 
+Package::Package(PackageHandle loaded) : handle(std::move(loaded)) {
+  const IngotPackageInfo &info = *ingotPackageGetInfo(handle.get());
+  functions.assign(info.functions, info.functions + info.numFunctions);
+  for (IngotFunctionInfo &function : functions) {
+    function.arguments =
+        nameAll("arg", {function.arguments, function.numArguments});
+    function.results =
+        nameAll("result", {function.results, function.numResults});
+  }
+}
+
+const IngotTensorInfo *
+Package::nameAll(const char *prefix, std::span<const IngotTensorInfo> tensors) {
+  auto &copies = namedTensors.emplace_back(tensors.begin(), tensors.end());
+  for (size_t i = 0; i < copies.size(); ++i)
+    if (!*copies[i].name)
+      copies[i].name = names.emplace_back(concatenate(prefix, i)).c_str();
+  return copies.data();
+}
+
 /// What one call holds until it is enqueued.
 struct Function::Call {
   /// The library of the first tensor in `tensors`, if any, picks the default
@@ -33,9 +53,9 @@ struct Function::Call {
   }
 
   IngotCall get() const {
-    return {sizes.size(),   sizes.data(),   arguments.size(), arguments.data(),
-            results.size(), results.data(), prepared,         workspace,
-            stream.handle};
+    return {sizes.size(),     sizes.data(),   arguments.size(),
+            arguments.data(), results.size(), results.data(),
+            prepared,         workspace,      stream.handle};
   }
 
   StreamRef stream;
@@ -73,8 +93,8 @@ static std::vector<int64_t> getLeastSizes(const IngotFunctionInfo &info) {
 Function::Function(SharedPackage shared, size_t index, SharedDevice opened,
                    std::optional<nb::tuple> given)
     : package(std::move(shared)), index(index),
-      info(ingotPackageGetInfo(package->handle.get())->functions[index]),
-      device(std::move(opened)), weights(std::move(given)) {
+      info(package->functions.at(index)), device(std::move(opened)),
+      weights(std::move(given)) {
   checkReleased([&] {
     return ingotProgramLoad(package->handle.get(), device->handle.get(),
                             out(program));
@@ -194,7 +214,8 @@ IngotBuffer Function::getStreamScratch(IngotStream stream, size_t bytes) {
   std::vector<Array> &buffers = scratch[{std::this_thread::get_id(), stream}];
   if (buffers.empty() || buffers.back().bytes < bytes) {
     // Doubling keeps the outgrown buffers from adding up.
-    int64_t grown = std::max(bytes, buffers.empty() ? 0 : 2 * buffers.back().bytes);
+    int64_t grown =
+        std::max(bytes, buffers.empty() ? 0 : 2 * buffers.back().bytes);
     buffers.emplace_back(device, getElementType(IngotU8), std::span(&grown, 1));
   }
   return {buffers.back().memory.get(), bytes};

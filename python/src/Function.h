@@ -5,6 +5,7 @@
 
 #include "Tensors.h"
 
+#include <list>
 #include <map>
 #include <optional>
 #include <thread>
@@ -12,7 +13,19 @@
 namespace ingot::python {
 
 struct Package {
+  explicit Package(PackageHandle handle);
+  Package(const Package &) = delete;
+
   PackageHandle handle;
+  /// As the runtime has them, but a tensor without a name gets one.
+  std::vector<IngotFunctionInfo> functions;
+
+private:
+  const IngotTensorInfo *nameAll(const char *prefix,
+                                 std::span<const IngotTensorInfo> tensors);
+
+  std::list<std::string> names;
+  std::list<std::vector<IngotTensorInfo>> namedTensors;
 };
 
 using SharedPackage = std::shared_ptr<Package>;

@@ -93,9 +93,10 @@ static void bindArray(nb::module_ &module) {
             return nb::module_::import_("numpy").attr("dtype")(self.type->name);
           },
           nb::sig("def dtype(self) -> numpy.dtype[typing.Any]"))
-      .def("numpy", &Array::download,
-           nb::sig("def numpy(self) -> numpy.typing.NDArray[typing.Any]"),
-           "Waits for the call that wrote the array, and copies it to the host.")
+      .def(
+          "numpy", &Array::download,
+          nb::sig("def numpy(self) -> numpy.typing.NDArray[typing.Any]"),
+          "Waits for the call that wrote the array, and copies it to the host.")
       .def("__dlpack__", &Array::exportTo,
            nb::sig("def __dlpack__(self, **options: typing.Any) -> typing.Any"))
       .def("__dlpack_device__", [](const Array &self) {
@@ -108,19 +109,19 @@ static void bindPackage(nb::module_ &module) {
   nb::class_<Package>(module, "Package")
       .def_static("read_file",
                   [](const nb::bytes &path) {
-                    Package package;
+                    PackageHandle handle;
                     const char *name = path.c_str();
                     checkReleased([&] {
-                      return ingotPackageLoadFile(name, out(package.handle));
+                      return ingotPackageLoadFile(name, out(handle));
                     });
-                    return package;
+                    return std::make_shared<Package>(std::move(handle));
                   })
       .def_static("read_memory",
                   [](const nb::bytes &data) {
-                    Package package;
+                    PackageHandle handle;
                     check(ingotPackageLoadMemory(data.data(), data.size(),
-                                                 out(package.handle)));
-                    return package;
+                                                 out(handle)));
+                    return std::make_shared<Package>(std::move(handle));
                   })
       .def(
           "describe",
@@ -129,7 +130,8 @@ static void bindPackage(nb::module_ &module) {
                 *ingotPackageGetInfo(self.handle.get());
             return nb::make_tuple(
                 mapToTuple(info.targets, info.numTargets, std::identity()),
-                mapToTuple(info.functions, info.numFunctions, describeFunction));
+                mapToTuple(self.functions.data(), info.numFunctions,
+                           describeFunction));
           },
           nb::sig("def describe(self) -> tuple[typing.Any, typing.Any]"));
 }
@@ -144,8 +146,9 @@ NB_MODULE(_runtime, module) {
   module.def("is_on_host", &isOnHost, "tensor"_a.none());
   using Tuple = nb::typed<nb::tuple, nb::object, nb::ellipsis>;
   nb::class_<Function>(module, "Function")
-      .def(nb::init<SharedPackage, size_t, SharedDevice, std::optional<Tuple>>(),
-           "package"_a, "index"_a, "device"_a, "weights"_a.none())
+      .def(
+          nb::init<SharedPackage, size_t, SharedDevice, std::optional<Tuple>>(),
+          "package"_a, "index"_a, "device"_a, "weights"_a.none())
       .def("pack", &Function::pack, "stream"_a.none())
       .def("run", &Function::run, "arguments"_a, "out"_a.none(),
            "stream"_a.none(),

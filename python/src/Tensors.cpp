@@ -177,11 +177,10 @@ Borrowed Borrower::fromProtocol(nb::handle tensor) const {
   if (!nb::try_cast(tensor.attr("__dlpack__")("stream"_a = number), loan,
                     /*convert=*/false))
     refuse("gives no DLPack capsule");
-  Borrowed borrowed =
-      fromDescription({const_cast<void *>(loan.data()), device.dlpack,
-                       int32_t(loan.ndim()), loan.dtype(),
-                       const_cast<int64_t *>(loan.shape_ptr()),
-                       const_cast<int64_t *>(loan.stride_ptr())});
+  Borrowed borrowed = fromDescription(
+      {const_cast<void *>(loan.data()), device.dlpack, int32_t(loan.ndim()),
+       loan.dtype(), const_cast<int64_t *>(loan.shape_ptr()),
+       const_cast<int64_t *>(loan.stride_ptr())});
   borrowed.loan = std::move(loan);
   return borrowed;
 }

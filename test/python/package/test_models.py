@@ -99,6 +99,18 @@ def test_packs_weights_once_for_every_batch(layer, simulator):
         assert_array_equal(same, y)
 
 
+def test_names_tensors_that_have_no_name():
+    text = """!t = tensor<2xi32>
+    func.func @sum(%x: !t, %a: !t {ingot.immutable}, %b: !t {ingot.immutable}) -> !t {
+      %0 = ingot.multiply %x, %a : (!t, !t) -> !t
+      %1 = ingot.add %0, %b : (!t, !t) -> !t
+      return %1 : !t
+    }"""
+    model = ingot.load(text, DEVICE, weights={"arg2": [1, 2], "arg1": [10, 100]})
+    assert model(arg0=[3, 4]).tolist() == [31, 402]
+    assert model.signature.results[0].name == "result0"
+
+
 def test_repacks_weights_that_changed(layer):
     device = ingot.Device(DEVICE)
     w = ingot.Array(layer.w, device)
