@@ -1,8 +1,8 @@
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import numpy
-import numpy.typing
+from numpy.typing import NDArray
 
 
 class Device:
@@ -51,7 +51,9 @@ class Array:
     @property
     def dtype(self) -> numpy.dtype[Any]: ...
 
-    def numpy(self) -> numpy.typing.NDArray[Any]:
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Annotated[NDArray, dict(Any, Any)]: ...
+
+    def numpy(self) -> Annotated[NDArray, dict(Any, Any)]:
         """Waits for the call that wrote the array, and copies it to the host."""
 
     def __dlpack__(self, **options: Any) -> Any: ...

@@ -94,8 +94,20 @@ static void bindArray(nb::module_ &module) {
           },
           nb::sig("def dtype(self) -> numpy.dtype[typing.Any]"))
       .def(
+          "__array__",
+          [](const Array &self, nb::handle dtype, nb::handle copy) {
+            if (copy.is(Py_False))
+              refuse("an array on a device reaches NumPy only as a copy");
+            return nb::module_::import_("numpy").attr("asarray")(
+                self.download(), dtype);
+          },
+          "dtype"_a.none() = nb::none(), "copy"_a.none() = nb::none(),
+          nb::sig("def __array__(self, dtype: typing.Any = None, copy: bool | "
+                  "None = None) -> numpy.ndarray[typing.Any, typing.Any]"))
+      // From here on, the name means this method in the stub.
+      .def(
           "numpy", &Array::download,
-          nb::sig("def numpy(self) -> numpy.typing.NDArray[typing.Any]"),
+          nb::sig("def numpy(self) -> numpy.ndarray[typing.Any, typing.Any]"),
           "Waits for the call that wrote the array, and copies it to the host.")
       .def("__dlpack__", &Array::exportTo,
            nb::sig("def __dlpack__(self, **options: typing.Any) -> typing.Any"))
@@ -138,6 +150,8 @@ static void bindPackage(nb::module_ &module) {
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param)
 NB_MODULE(_runtime, module) {
+  // A program may well end while it still holds a model.
+  nb::set_leak_warnings(false);
   // It teaches NumPy the names of bfloat16 and the fp8 types.
   nb::module_::import_("ml_dtypes");
   bindDevice(module);

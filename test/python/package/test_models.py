@@ -244,7 +244,7 @@ def test_refuses_bad_calls(layer, model):
     ]:
         with pytest.raises(ingot.InputError, match=message):
             call()
-    assert_array_equal(model(array).numpy(), layer.expect(x))
+    assert_array_equal(np.asarray(model(array)), layer.expect(x))
 
 
 def test_reports_a_missing_device(layer, monkeypatch):
