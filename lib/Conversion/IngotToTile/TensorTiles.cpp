@@ -100,9 +100,29 @@ Value KernelBuilder::lookUp(PointwiseOp op, AffineMap map, ValueRange indices,
       view, frame.origin, wideIndices);
 }
 
+/// Returns the op that gives `tensor`, if it only copies from memory. Its
+/// bounds can then be the load's, so that nothing outside it is touched.
+static PointwiseOp getLoadedCopy(const KernelBuilder &builder, Value tensor) {
+  auto op = tensor.getDefiningOp<PointwiseOp>();
+  bool isLoaded = op && op.getInputs().size() == 1 &&
+                  isa<BlockArgument>(op.getYieldedValue()) &&
+                  !op.readsInPlace(0) && builder.isInput(op.getOperand(0)) &&
+                  !op.getOperand(0).getDefiningOp<IotaOp>();
+  return isLoaded ? op : nullptr;
+}
+
 Value KernelBuilder::computeTile(Value tensor, AffineMap map, Frame &frame) {
   if (Value known = frame.recall(tensor, map))
     return known;
+  auto load = [&](Value input, Value memory) {
+    Value loaded = createLoad(createView(memory, map, frame.sizes), frame);
+    // A chunk could reach into the part that this kernel writes.
+    if (llvm::any_of(region.getOps<InsertOp>(), [&](InsertOp insert) {
+          return insert.getWhole() == input;
+        }))
+      loaded.getDefiningOp<tile::LoadOp>().setWidened(false);
+    return loaded;
+  };
   Value tile;
   if (tensor.getDefiningOp<IotaOp>()) {
     tile = tile::IotaOp::create(
@@ -110,7 +130,14 @@ Value KernelBuilder::computeTile(Value tensor, AffineMap map, Frame &frame) {
         createView(createDomain(getShape(tensor)), map, frame.sizes),
         frame.origin);
   } else if (isInput(tensor)) {
-    tile = createLoad(createView(getView(tensor), map, frame.sizes), frame);
+    tile = load(tensor, getView(tensor));
+  } else if (PointwiseOp copy = getLoadedCopy(*this, tensor)) {
+    Value source = copy.getOperand(0);
+    AffineMap own = copy.getIndexingMaps().front();
+    Value view =
+        createView(getView(source), getMap(own.getNumDims(), own.getResults()),
+                   getShape(tensor));
+    tile = applyPointwise(copy, load(source, view), frame.tileShape);
   } else {
     auto op = cast<PointwiseOp>(tensor.getDefiningOp());
     auto maps = llvm::map_to_vector(op.getIndexingMaps(), [&](AffineMap own) {
@@ -131,7 +158,7 @@ Value KernelBuilder::computeTile(Value tensor, AffineMap map, Frame &frame) {
 
 void KernelBuilder::loadInputs(Value tensor, AffineMap map, Frame &frame) {
   visitInputs(tensor, map, [&](Value input, AffineMap inputMap) {
-    if (isInput(input))
+    if (isInput(input) || getLoadedCopy(*this, input))
       computeTile(input, inputMap, frame);
     return !frame.recall(input, inputMap);
   });
@@ -140,7 +167,7 @@ void KernelBuilder::loadInputs(Value tensor, AffineMap map, Frame &frame) {
 Value KernelBuilder::computePaddedTile(Value tensor, AffineMap map,
                                        Frame &frame) {
   Value tile = computeTile(tensor, map, frame);
-  if (isInput(tensor))
+  if (isInput(tensor) || getLoadedCopy(*this, tensor))
     return tile;
   Value inside = computeMask(getShape(tensor), map, frame);
   return createMap({inside, tile}, frame.tileShape, [&](ValueRange elements) {

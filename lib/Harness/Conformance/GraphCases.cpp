@@ -195,6 +195,15 @@ static std::vector<Template> getBlockTemplates() {
   return %6, %0 : tensor<2x8x?x4x$T>, tensor<2x16x?x7x$T>
 })",
            {{"h", 6}}},
+          // A kernel reads one part, with padding, while it writes the next.
+          {"neighbouring-part", {"f32"}, R"(
+(%x: tensor<4x4x9x15x$T>, %u: tensor<4x4x1x1x$T>, %d: tensor<4x1x3x3x$T>) -> tensor<4x4x18x15x$T> {
+  %0 = ingot.conv %x, %u layout NCHW : (tensor<4x4x9x15x$T>, tensor<4x4x1x1x$T>) -> tensor<4x4x9x15x$T>
+  %1 = ingot.conv %0, %d layout NCHW padding [1, 1] groups 4
+      : (tensor<4x4x9x15x$T>, tensor<4x1x3x3x$T>) -> tensor<4x4x9x15x$T>
+  %2 = ingot.concat %1, %0 dim 2 : (tensor<4x4x9x15x$T>, tensor<4x4x9x15x$T>) -> tensor<4x4x18x15x$T>
+  return %2 : tensor<4x4x18x15x$T>
+})"},
           // A crop must not show in a convolution's padding, nor zeros be
           // skipped as a pool's.
           {"views",

@@ -1,4 +1,5 @@
 // RUN: ingot-opt %s --ingot-use-integer-products | FileCheck %s
+// RUN: ingot-opt %s --ingot-fusion-pipeline | FileCheck %s --check-prefix=FUSED
 
 // The sums of the weights differ only along the padded dimension.
 // CHECK-LABEL: @zero_point
@@ -26,4 +27,21 @@ func.func @scales_along_the_sum(%x: tensor<2x8xi8>, %scale: tensor<f32>, %w: ten
   %2 = ingot.matmul %0, %1 : (tensor<2x8xf32>, tensor<8x8xf32>) -> tensor<2x8xf32>
   %3 = ingot.matmul %0, %1 transpose_rhs : (tensor<2x8xf32>, tensor<8x8xf32>) -> tensor<2x8xf32>
   return %2, %3 : tensor<2x8xf32>, tensor<2x8xf32>
+}
+
+// The shortcut of a quantised block is stored as bytes.
+// FUSED-LABEL: @shortcut
+// FUSED: %[[BYTES:.*]] = ingot.fused -> tensor<2x8xi8> {
+// FUSED: ingot.fused -> tensor<2x8xf32> {
+// FUSED: ingot.contraction %[[BYTES]]
+// FUSED-NOT: ingot.fused
+func.func @shortcut(%x: tensor<2x8xf32>, %v: tensor<8x8xf32>, %w: tensor<8x8xi8>,
+                    %scale: tensor<f32>) -> tensor<2x8xf32> {
+  %0 = ingot.matmul %x, %v : (tensor<2x8xf32>, tensor<8x8xf32>) -> tensor<2x8xf32>
+  %1 = ingot.quantize %0, %scale : (tensor<2x8xf32>, tensor<f32>) -> tensor<2x8xi8>
+  %2 = ingot.dequantize %1, %scale : (tensor<2x8xi8>, tensor<f32>) -> tensor<2x8xf32>
+  %3 = ingot.dequantize %w, %scale : (tensor<8x8xi8>, tensor<f32>) -> tensor<8x8xf32>
+  %4 = ingot.matmul %2, %3 : (tensor<2x8xf32>, tensor<8x8xf32>) -> tensor<2x8xf32>
+  %5 = ingot.add %2, %4 : (tensor<2x8xf32>, tensor<2x8xf32>) -> tensor<2x8xf32>
+  return %5 : tensor<2x8xf32>
 }

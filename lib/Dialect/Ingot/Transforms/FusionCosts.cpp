@@ -33,6 +33,16 @@ bool ingot::isExpensive(PointwiseOp op) {
                     math::PowFOp, math::RsqrtOp, math::SqrtOp, math::TanhOp>);
 }
 
+bool ingot::widensBytes(Operation *op) {
+  auto hasBytes = [](Value tensor) {
+    return getElementTypeOrSelf(tensor).getIntOrFloatBitWidth() == 8;
+  };
+  Value result = op->getResult(0);
+  return !hasBytes(result) && llvm::all_of(op->getOperands(), [&](Value input) {
+    return hasBytes(input) || isBroadcast(input, result);
+  });
+}
+
 bool ingot::isReadForManyTaps(OpOperand &operand) {
   Operation *anchor = operand.getOwner();
   Shape extents = getLoopExtents(anchor);

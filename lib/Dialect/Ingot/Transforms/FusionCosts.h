@@ -10,6 +10,9 @@ namespace ingot {
 /// Returns whether a body needs far more time than moving its values does.
 bool isExpensive(PointwiseOp op);
 
+/// Returns whether `op` makes wider values of bytes, as dequantising does.
+bool widensBytes(mlir::Operation *op);
+
 /// Returns whether an anchor reads each element of an operand for so many taps
 /// that a kernel to compute them once costs less than repeating expensive
 /// maths.

@@ -76,6 +76,7 @@ public:
       : body(function.front()), invariant(findInvariantValues(function)) {}
 
   SmallVector<Kernel> run() {
+    findLevels();
     growEpilogues();
     for (ReductionOp op : body.getOps<ReductionOp>())
       cloneSharedProducers(op);
@@ -93,6 +94,7 @@ private:
   Placement findConsumer(PointwiseOp op) const;
   bool wouldBeRepeated(PointwiseOp op) const;
   SmallVector<Operation *> findUnplacedProducers(const Group &group) const;
+  void findLevels();
   void growEpilogues();
   void cloneSharedProducers(ReductionOp reduction);
   void placeProducers();
@@ -162,6 +164,12 @@ Placement Partitioner::findEpilogue(Operation *op, unsigned level) const {
     return "the kernel before it runs only once";
   if (!group->hasRoomFor(op->getNumOperands()))
     return "the kernel before it is full";
+  auto isLater = [&](Operation *user) {
+    return isa<PointwiseOp, ReductionOp>(user) &&
+           nodes.lookup(user).level > level;
+  };
+  if (widensBytes(op) && op->hasOneUse() && isLater(*op->user_begin()))
+    return "its input takes less memory than its result";
   return group;
 }
 
@@ -214,23 +222,34 @@ bool Partitioner::wouldBeRepeated(PointwiseOp op) const {
   });
 }
 
-void Partitioner::growEpilogues() {
-  unsigned position = 0;
+void Partitioner::findLevels() {
   for (Operation &op : body.without_terminator()) {
     if (isa<ConstantOp, IotaOp>(op))
       continue;
-    ++position;
-    Node node = {position};
+    Node node = {nodes.size() + 1};
+    for (Value input : op.getOperands())
+      node.level = std::max(node.level, getProducer(input).level);
+    if (!isa<PointwiseOp, InsertOp>(op))
+      node.level = node.position;
+    nodes[&op] = node;
+  }
+}
+
+void Partitioner::growEpilogues() {
+  for (Operation &op : body.without_terminator()) {
+    if (!nodes.contains(&op))
+      continue;
+    Node &node = nodes[&op];
+    bool followsAnchor = false;
     for (Value input : op.getOperands()) {
       Node producer = getProducer(input);
-      node.level = std::max(node.level, producer.level);
+      followsAnchor |= producer.level != 0;
       node.looksUp |= producer.looksUp && !producer.group;
     }
     if (!isa<PointwiseOp, InsertOp>(op)) {
-      nodes[&op] = {position, position};
       if (isa<ContractionOp, ReductionOp>(op))
         start(&op, Kernel::Kind::Anchored,
-              StringRef(node.level == 0
+              StringRef(!followsAnchor
                             ? ""
                             : "a kernel holds one contraction or reduction"));
       else
@@ -242,7 +261,6 @@ void Partitioner::growEpilogues() {
     Placement place = findEpilogue(&op, node.level);
     node.looksUp |= isLookedUp(op.getOpOperand(0));
     node.obstacle = place.obstacle;
-    nodes[&op] = node;
     if (place.group)
       join(&op, *place.group);
     else if (isa<InsertOp>(op))
