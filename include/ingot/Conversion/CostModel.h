@@ -33,6 +33,8 @@ struct ContractionTraits {
   bool stagesResult = false;
   /// Whether the model may split the depth, which takes a second kernel.
   bool canSplit = false;
+  /// Whether `k` is only typical, since phases or run-time sizes change it.
+  bool depthVaries = false;
 
   /// Returns a name that tells problems apart, in every build: the type, the
   /// extents, and a hash of the rest.

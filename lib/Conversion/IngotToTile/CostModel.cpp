@@ -80,7 +80,14 @@ public:
         operands{{{problem.operands[0], schedule.tileM, problem.m},
                   {problem.operands[1], schedule.tileN, problem.n}}} {}
 
-  int64_t getSharedBytes() const;
+  int64_t getSharedBytes(const tile::PipelineDepth &rings) const;
+  /// A depth that varies may need all stages, even if the typical one does not.
+  int64_t getMostSharedBytes() const {
+    return getSharedBytes(problem.depthVaries
+                              ? tile::PipelineDepth(schedule.stages, INT64_MAX,
+                                                    instruction.isAsync())
+                              : depth);
+  }
   int64_t countWorkgroups() const {
     return problem.batch * divideCeil(problem.m, schedule.tileM) *
            divideCeil(problem.n, schedule.tileN) * schedule.splitK;
@@ -121,6 +128,12 @@ private:
     return schedule.tileM / schedule.wavesM / instruction.rows +
            schedule.tileN / schedule.wavesN / instruction.columns;
   }
+  /// Whether registers have to last through a loop. AMD's are allocated here,
+  /// for the longest depth.
+  bool hasLoop() const {
+    return iterations > 1 ||
+           (problem.depthVaries && chip.vendor == Vendor::AMD);
+  }
   bool isMFMA() const {
     return instruction.kind == MatrixInstruction::Kind::MFMA;
   }
@@ -136,12 +149,12 @@ private:
 
 } // namespace
 
-int64_t Estimate::getSharedBytes() const {
+int64_t Estimate::getSharedBytes(const tile::PipelineDepth &rings) const {
   int64_t bytes = 0;
   for (const Operand &operand : operands)
     bytes += llvm::alignTo(
         operand.tileRows * schedule.tileK * elementBytes *
-            (isCopied(operand) ? depth.copySlots : depth.registerSlots),
+            (isCopied(operand) ? rings.copySlots : rings.registerSlots),
         tile::swizzleAlignment);
   if (problem.stagesResult && schedule.splitK == 1)
     bytes =
@@ -160,10 +173,10 @@ int64_t Estimate::getRegisters() const {
     if (!isCopied(operand))
       registers += std::max(getThreadElements(operand) * elementBytes / 4 *
                                 operand.traits.loads,
-                            iterations > 1 ? accesses : accesses / 2);
+                            hasLoop() ? accesses : accesses / 2);
     // Each row that a thread fetches has its address and its place in the
     // image.
-    if (iterations > 1)
+    if (hasLoop())
       registers += accesses * (isVector ? 2.5 : 1);
   }
   if (!instruction.isAsync()) {
@@ -182,17 +195,18 @@ int64_t Estimate::getResidentWorkgroups() const {
   int64_t registers = getRegisters();
   // Loads keep their masks alive, in a loop for all of it. On a wide wave each
   // takes two scalar registers.
-  double maxLoads = iterations == 1 ? 128 : chip.waveSize == 64 ? 32 : 64;
+  double maxLoads = !hasLoop() ? 128 : chip.waveSize == 64 ? 32 : 64;
   // With no loop to hold it back, the scheduler reads operands far ahead.
-  if (iterations == 1 && !instruction.isAsync() &&
+  if (!hasLoop() && !instruction.isAsync() &&
       registers > chip.threadRegisters / 2)
     return 0;
   if (registers > chip.threadRegisters ||
       countAccesses(operands[0]) + countAccesses(operands[1]) > maxLoads)
     return 0;
-  return std::min(
-      {chip.unitSharedBytes / (getSharedBytes() + chip.reservedSharedBytes),
-       chip.unitRegisters / (registers * threads), maxWaves / waves});
+  return std::min({chip.unitSharedBytes /
+                       (getSharedBytes(depth) + chip.reservedSharedBytes),
+                   chip.unitRegisters / (registers * threads),
+                   maxWaves / waves});
 }
 
 double Estimate::getCycles() const {
@@ -359,7 +373,7 @@ static std::string visitSchedules(const ContractionTraits &problem,
   std::string problemFound;
   auto consider = [&](Schedule schedule) {
     Estimate estimate(problem, chip, schedule);
-    if (int64_t bytes = estimate.getSharedBytes();
+    if (int64_t bytes = estimate.getMostSharedBytes();
         bytes > chip.workgroupSharedBytes) {
       if (!hasVisited)
         problemFound = llvm::formatv(

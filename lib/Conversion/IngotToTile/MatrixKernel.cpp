@@ -136,6 +136,7 @@ ContractionTraits MatrixKernel::getTraits() {
   traits.k = llvm::divideCeil(traits.k, samples);
 
   LoopNest any = nest.at(batch, builder.addUnknown() % nest.getCount(batch));
+  traits.depthVaries = !isa<AffineConstantExpr>(any.getCount(depth));
   for (auto [index, side] : llvm::enumerate(sides)) {
     LoadTraits &operand = traits.operands[index];
     operand = builder.probe(side.operand, getOperandMap(any, index),
