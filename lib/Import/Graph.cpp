@@ -283,13 +283,12 @@ static LogicalResult checkInputs(Node &node, const Rule &rule) {
   if (inputs.size() < rule.minInputs ||
       !llvm::all_of(inputs.take_front(needed),
                     [](const Tensor &input) { return bool(input); }))
-    return node.error() << rule.opType << " lacks an input that it needs";
+    return node.error() << "lacks an input that it needs";
   if (inputs.size() > rule.maxInputs || node.getNumOutputs() == 0)
-    return node.error() << rule.opType << " cannot have " << inputs.size()
-                        << " inputs and " << node.getNumOutputs() << " outputs";
+    return node.error() << "cannot have " << inputs.size() << " inputs and "
+                        << node.getNumOutputs() << " outputs";
   if (rule.takes == Rule::Floats && !inputs.front().isFloat())
-    return node.error() << rule.opType << " takes floats, not "
-                        << inputs.front().element;
+    return node.error() << "takes floats, not " << inputs.front().element;
   return success();
 }
 

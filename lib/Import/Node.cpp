@@ -28,7 +28,9 @@ const Rule *findRule(const onnx::NodeProto &proto) {
 Node::Node(const TensorBuilder &builder, const onnx::NodeProto &proto,
            const GraphContext &graph, SmallVector<Tensor, 3> inputs)
     : TensorBuilder(builder), proto(proto), graph(graph),
-      inputs(std::move(inputs)), outputs(proto.output_size()) {}
+      inputs(std::move(inputs)), outputs(proto.output_size()) {
+  subject = proto.op_type();
+}
 
 StringRef Node::getOpType() const { return proto.op_type(); }
 

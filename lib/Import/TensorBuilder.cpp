@@ -47,7 +47,7 @@ std::optional<int64_t> countIfSmall(ArrayRef<AffineExpr> shape) {
 
 InFlightDiagnostic TensorBuilder::error() {
   ++numErrors;
-  return emitError();
+  return emitError() << subject << (subject.empty() ? "" : ": ");
 }
 
 //===----------------------------------------------------------------------===//
@@ -154,7 +154,8 @@ static Value createPointwise(TensorBuilder &b, RankedTensorType type,
                              Formula formula) {
   return PointwiseOp::create(
       b, type, inputs, maps, [&](ImplicitLocOpBuilder &body, ValueRange x) {
-        return applyFormula(formula, body, x);
+        return convertWide(body, body.getLoc(), applyFormula(formula, body, x),
+                           type.getElementType());
       });
 }
 
@@ -190,7 +191,8 @@ Value TensorBuilder::materialize(const Tensor &tensor) {
     SmallVector<Attribute> elements;
     for (Scalar scalar : tensor.known) {
       if (auto type = dyn_cast<FloatType>(stored)) {
-        elements.push_back(getFloatAttr(type, roundTo(type, *scalar.getNumber())));
+        elements.push_back(
+            getFloatAttr(type, roundTo(type, *scalar.getNumber())));
         continue;
       }
       int64_t whole = *getConstant(scalar.size);
@@ -226,7 +228,8 @@ static Value convert(TensorBuilder &b, Value value, Type stored) {
 Value TensorBuilder::getExactValue(const Tensor &tensor) {
   Value value = tensor.value ? tensor.value : materialize(tensor);
   Type stored = getElementTypeOrSelf(value);
-  return stored.isF32() ? value : convert(*this, value, getComputedType(stored));
+  return stored.isF32() ? value
+                        : convert(*this, value, getComputedType(stored));
 }
 
 Value TensorBuilder::getValue(const Tensor &tensor, Type stored) {
@@ -253,11 +256,11 @@ Value TensorBuilder::getValue(const Tensor &tensor, Type stored) {
 //===----------------------------------------------------------------------===//
 
 Tensor TensorBuilder::list(ArrayRef<AffineExpr> integers) {
-  return {getI64Type(),
-          {size(std::ssize(integers))},
-          {},
-          llvm::map_to_vector<1>(integers,
-                                 [](AffineExpr x) { return Scalar{x}; })};
+  return {
+      getI64Type(),
+      {size(std::ssize(integers))},
+      {},
+      llvm::map_to_vector<1>(integers, [](AffineExpr x) { return Scalar{x}; })};
 }
 
 Tensor TensorBuilder::iota(AffineExpr length) {
@@ -298,7 +301,8 @@ TensorBuilder::accumulate(ReductionKind kind, ArrayRef<Tensor> inputs,
     result.shape[axis] = size(1);
     kept[axis] = size(0);
   }
-  SmallVector<Tensor, 2> results(kind == ReductionKind::Moments ? 2 : 1, result);
+  SmallVector<Tensor, 2> results(kind == ReductionKind::Moments ? 2 : 1,
+                                 result);
   if (llvm::is_contained(extents, 0)) {
     for (Tensor &total : results)
       total = fill(result.element, result.shape,
@@ -310,8 +314,8 @@ TensorBuilder::accumulate(ReductionKind kind, ArrayRef<Tensor> inputs,
   SmallVector<AffineMap> maps;
   for (const Tensor &input : inputs) {
     values.push_back(getExactValue(input));
-    maps.push_back(getBroadcastMap(getType(input.shape, real),
-                                   getType(extents, real)));
+    maps.push_back(
+        getBroadcastMap(getType(input.shape, real), getType(extents, real)));
   }
   auto op = ReductionOp::create(
       *this, kind, values,
@@ -361,11 +365,12 @@ Tensor TensorBuilder::remapKnown(const Tensor &tensor, const Shape &shape,
   Integers strides = computeStrides(llvm::map_to_vector(shape, getStaticSize));
   for (int64_t index : llvm::seq(*elements)) {
     Integers place = map.compose(delinearize(index, strides));
-    bool isInside = llvm::all_of_zip(
-        place, from, [](int64_t at, int64_t end) { return at >= 0 && at < end; });
-    result.known.push_back(isInside
-                               ? tensor.at(linearize(place, computeStrides(from)))
-                               : Scalar::get(0, tensor.element));
+    bool isInside = llvm::all_of_zip(place, from, [](int64_t at, int64_t end) {
+      return at >= 0 && at < end;
+    });
+    result.known.push_back(
+        isInside ? tensor.at(linearize(place, computeStrides(from)))
+                 : Scalar::get(0, tensor.element));
   }
   return result;
 }
@@ -377,10 +382,10 @@ Tensor TensorBuilder::remap(const Tensor &tensor, Shape shape,
   if (tensor.isEmpty())
     return fill(tensor.element, shape, 0);
   Value input = getExactValue(tensor);
-  return {tensor.element, shape,
-          createPointwise(*this, getType(shape, getElementTypeOrSelf(input)),
-                          input, getIndexMap(shape.size(), coordinates, context),
-                          copy)};
+  return {
+      tensor.element, shape,
+      createPointwise(*this, getType(shape, getElementTypeOrSelf(input)), input,
+                      getIndexMap(shape.size(), coordinates, context), copy)};
 }
 
 Tensor TensorBuilder::reshape(Tensor tensor, Shape shape) {

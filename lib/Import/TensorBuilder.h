@@ -84,7 +84,7 @@ public:
   }
 
   /// Computes each element from those of `inputs`, which broadcast. A condition
-  /// is stored as 0 or 1, and an integer wraps around.
+  /// is stored as 0 or 1, an integer wraps around, and a float is rounded.
   mlir::FailureOr<Tensor> map(mlir::Type element, llvm::ArrayRef<Tensor> inputs,
                               Formula formula);
   /// Reduces the same over `axes`, which stay with size 1, in f32 or i32.
@@ -106,6 +106,10 @@ public:
   Shape getCoordinates(int64_t rank);
   /// Gives a vector the shape that broadcasts it along `axis` of `rank`.
   Tensor alignWith(const Tensor &vector, int64_t axis, int64_t rank);
+
+protected:
+  /// Starts each error.
+  llvm::StringRef subject;
 
 private:
   mlir::Value materialize(const Tensor &tensor);

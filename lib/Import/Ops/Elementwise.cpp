@@ -332,12 +332,23 @@ static FailureOr<Type> getOutputType(Node &node, Type fallback) {
                                         : fallback;
 }
 
+template <typename Op>
+static Result createQuantization(Node &node, Type element,
+                                 ArrayRef<Tensor> operands) {
+  return node.create<Op>(
+      element, operands[0].shape, node.getExactValue(operands[0]),
+      node.getExactValue(operands[1]),
+      operands.size() > 2 ? node.getExactValue(operands[2]) : Value());
+}
+
 static Result convertQuantize(Node &node) {
   IMPORT_LET(operands, getQuantizationOperands(node));
   IMPORT_LET(element,
              getOutputType(node, node[2] ? node[2].element
                                          : node.getIntegerType(8, false)));
   bool saturates = element.isInteger() || node.getInt("saturate", 1);
+  if (saturates && element.getIntOrFloatBitWidth() == 8 && node[0].isFloat())
+    return createQuantization<QuantizeOp>(node, element, operands);
   return node.map(element, operands, [&](Numbers x) {
     Number level = x[0].toFloat() / x[1];
     level = element.isInteger() ? round(level) : level;
@@ -351,9 +362,7 @@ static Result convertDequantize(Node &node) {
   IMPORT_LET(element, getOutputType(node, node[1].element));
   if (node[2] && node[2].element != node[0].element)
     return node.error() << "the zero point must have the input's type";
-  return node.map(element, operands, [](Numbers x) {
-    return (x.size() > 2 ? x[0] - x[2] : x[0]).toFloat() * x[1];
-  });
+  return createQuantization<DequantizeOp>(node, element, operands);
 }
 
 ArrayRef<Rule> getElementwiseRules() {
@@ -374,7 +383,7 @@ ArrayRef<Rule> getElementwiseRules() {
       {"DequantizeLinear", convertDequantize, Anything, 2, 3,
        "axis block_size output_dtype"},
       {"Div", convertFold<divide>, Anything, 2, 2, legacy},
-      {"Dropout", convertDropout, Floats, 1, 3, "is_test ratio seed", 2},
+      {"Dropout", convertDropout, Floats, 1, 3, "is_test ratio seed", 1},
       {"Elu", convertElu, Floats, 1, 1, "alpha"},
       {"Equal", convertComparison<std::equal_to<>{}>, Anything, 2, 2, legacy},
       {"Erf", convertMath<math::ErfOp>, Floats, 1, 1},
@@ -407,7 +416,8 @@ ArrayRef<Rule> getElementwiseRules() {
       {"Pow", convertPow, Anything, 2, 2, "broadcast"},
       {"QuantizeLinear", convertQuantize, Anything, 2, 3,
        "axis block_size output_dtype precision saturate"},
-      {"Reciprocal", convertUnary<[](Number x) { return 1 / x; }>, Floats, 1, 1},
+      {"Reciprocal", convertUnary<[](Number x) { return 1 / x; }>, Floats, 1,
+       1},
       {"Relu", convertRelu, Anything, 1, 1},
       {"Round", convertMath<math::RoundEvenOp>, Floats, 1, 1},
       {"Selu", convertSelu, Floats, 1, 1, "alpha gamma"},

@@ -79,7 +79,8 @@ static Result convertSqueeze(Node &node) {
 static Result convertUnsqueeze(Node &node) {
   Shape shape = node[0].shape;
   IMPORT_LET(given, node.getKnownInts(1, "axes"));
-  IMPORT_LET(axes, node.resolveAxes(given, node[0].getRank() + std::ssize(given)));
+  IMPORT_LET(axes,
+             node.resolveAxes(given, node[0].getRank() + std::ssize(given)));
   llvm::sort(axes);
   for (int64_t axis : axes)
     shape.insert(shape.begin() + axis, node.size(1));
@@ -128,8 +129,8 @@ static Result convertBlocks(Node &node) {
   if (side < 1 || side > maxWindowStep)
     return node.error() << "'blocksize' must be 1 to " << maxWindowStep;
   // A factor for each dimension, by which it shrinks on the way.
-  Integers factors = isToSpace ? Integers{1, side * side, 1, 1}
-                               : Integers{1, 1, side, side};
+  Integers factors =
+      isToSpace ? Integers{1, side * side, 1, 1} : Integers{1, 1, side, side};
   Shape coarse;
   for (auto [size, factor] : llvm::zip(input.shape, factors)) {
     coarse.push_back(simplifySize(size.floorDiv(factor)));
@@ -187,7 +188,8 @@ static Result convertSlice(Node &node) {
   if (steps.empty())
     steps.assign(starts.size(), 1);
   IMPORT_LET(axes, node.resolveAxes(given, result.getRank()));
-  if (!llvm::all_equal({starts.size(), ends.size(), axes.size(), steps.size()}) ||
+  if (!llvm::all_equal(
+          {starts.size(), ends.size(), axes.size(), steps.size()}) ||
       llvm::is_contained(steps, 0))
     return node.error() << "needs a start, an end and a step other than 0 for "
                            "each axis";
@@ -219,7 +221,8 @@ static Result convertSplit(Node &node) {
     if (node.has("num_outputs"))
       lengths.back() = simplifySize(size - lengths.front() * (parts - 1));
   }
-  if (std::ssize(lengths) != parts || node.getInt("num_outputs", parts) != parts)
+  if (std::ssize(lengths) != parts ||
+      node.getInt("num_outputs", parts) != parts)
     return node.error() << "must have an output for each part";
 
   Shape starts = {node.size(0)};
@@ -291,7 +294,8 @@ static Result convertGatherElements(Node &node) {
   SmallVector<Tensor> operands = {indices};
   for (int64_t dim : llvm::seq(rank)) {
     operands.push_back(node.list(input.shape[dim]));
-    operands.push_back(node.alignWith(node.iota(indices.shape[dim]), dim, rank));
+    operands.push_back(
+        node.alignWith(node.iota(indices.shape[dim]), dim, rank));
   }
   IMPORT_LET(places, node.map(node.getI32Type(), operands, [&](Numbers x) {
     Number place = 0;
@@ -335,8 +339,9 @@ static Result convertPad(Node &node) {
   int64_t rank = input.getRank();
   IMPORT_LET(pads, node.getKnownSizes(1, "pads"));
   IMPORT_LET(given, node.getKnownInts(3, "axes"));
-  IMPORT_LET(axes, node.resolveAxes(
-                       node[3] ? given : llvm::to_vector(llvm::seq(rank)), rank));
+  IMPORT_LET(
+      axes, node.resolveAxes(node[3] ? given : llvm::to_vector(llvm::seq(rank)),
+                             rank));
   if (pads.size() != 2 * axes.size())
     return node.error() << "'pads' must have two amounts for each axis";
   Shape shape = input.shape, before(rank, node.size(0)), after = before;

@@ -48,11 +48,11 @@ static Result multiply(Node &node, Tensor lhs, Tensor rhs, bool transposeLhs,
     spaced.insert(spaced.end() - place, node.size(1));
     return node.reshape(rows, spaced);
   };
-  IMPORT_LET(sums, node.accumulate(ReductionKind::Sum,
-                                   {spread(lhs, !transposeLhs, 1),
-                                    spread(rhs, transposeRhs, 2)},
-                                   std::ssize(shape),
-                                   [](Numbers x) { return x[0] * x[1]; }));
+  IMPORT_LET(sums,
+             node.accumulate(
+                 ReductionKind::Sum,
+                 {spread(lhs, !transposeLhs, 1), spread(rhs, transposeRhs, 2)},
+                 std::ssize(shape), [](Numbers x) { return x[0] * x[1]; }));
   return node.reshape(sums.front(), shape);
 }
 
@@ -65,7 +65,8 @@ static Result convertMatMul(Node &node) {
                ? tensor
                : node.reshape(tensor, {node.size(1), tensor.shape.front()});
   };
-  bool lacksRows = node[0].getRank() == 1, lacksColumns = node[1].getRank() == 1;
+  bool lacksRows = node[0].getRank() == 1,
+       lacksColumns = node[1].getRank() == 1;
   IMPORT_LET(product, multiply(node, asMatrix(node[0]), asMatrix(node[1]),
                                /*transposeLhs=*/false, lacksColumns));
   Shape shape = product.shape;
@@ -94,8 +95,9 @@ static Result convertGemm(Node &node) {
   return node.map(product.element, terms, [&](Numbers x) {
     Number sum = scale(x[0], alpha);
     if (x.size() > 1)
-      sum = alpha == 1 && beta == 1 ? sum + x[1]
-                                    : sum.toFloat() + scale(x[1], beta).toFloat();
+      sum = alpha == 1 && beta == 1
+                ? sum + x[1]
+                : sum.toFloat() + scale(x[1], beta).toFloat();
     return product.isFloat() ? sum : sum.toInteger();
   });
 }
@@ -153,7 +155,9 @@ static double getIdentity(ReduceMode mode, Type element) {
     return mode == ReduceMode::Max ? -INFINITY : INFINITY;
   unsigned bits = std::min(element.getIntOrFloatBitWidth(), 32U);
   if (element.isUnsignedInteger() || bits == 1)
-    return mode == ReduceMode::Max ? 0 : double(llvm::maxUIntN(std::min(bits, 31U)));
+    return mode == ReduceMode::Max
+               ? 0
+               : double(llvm::maxUIntN(std::min(bits, 31U)));
   return double(mode == ReduceMode::Max ? llvm::minIntN(bits)
                                         : llvm::maxIntN(bits));
 }
@@ -169,7 +173,8 @@ static Result reduce(Node &node, const Tensor &input, const Integers &axes) {
                                node.getExactValue(input), axes);
 }
 
-static Result reduceMean(Node &node, const Tensor &input, const Integers &axes) {
+static Result reduceMean(Node &node, const Tensor &input,
+                         const Integers &axes) {
   if (input.isFloat() || input.isEmpty())
     return reduce<ReduceMode::Mean>(node, input, axes);
   IMPORT_LET(sums, node.accumulate(ReductionKind::Sum, input, axes, first));
@@ -274,7 +279,8 @@ struct Normalized {
 /// and an optional `bias`, which broadcast.
 static FailureOr<Normalized> normalize(Node &node, const Tensor &input,
                                        ArrayRef<int64_t> axes,
-                                       const Tensor &scale, const Tensor &bias) {
+                                       const Tensor &scale,
+                                       const Tensor &bias) {
   IMPORT_LET(moments,
              node.accumulate(ReductionKind::Moments, input, axes, first));
   SmallVector<Tensor> operands = {input, moments[0], moments[1], scale};
@@ -336,12 +342,12 @@ static Result convertBatchNormalization(Node &node) {
   auto get = [&](size_t index) {
     return node.getExactValue(node.reshape(node[index], {input.shape[1]}));
   };
-  return node.reshape(
-      node.create<BatchNormOp>(
-          input.element, input.shape, BatchNormMode::Spatial,
-          node.getValue(input), get(1), get(2), get(3), get(4),
-          Layout::getCanonicalLetters(input.getRank()), APFloat(getEpsilon(node))),
-      node[0].shape);
+  return node.reshape(node.create<BatchNormOp>(
+                          input.element, input.shape, BatchNormMode::Spatial,
+                          node.getValue(input), get(1), get(2), get(3), get(4),
+                          Layout::getCanonicalLetters(input.getRank()),
+                          APFloat(getEpsilon(node))),
+                      node[0].shape);
 }
 
 /// InstanceNormalization has a group for each channel.
@@ -378,8 +384,8 @@ static Result convertLayerNormalization(Node &node) {
   IMPORT_TRY(requireFloatParameters(node));
   Tensor input = node[0];
   IMPORT_LET(axis, node.resolveAxis(node.getInt("axis", -1), input.getRank()));
-  IMPORT_LET(layers,
-             normalize(node, input, getAxesFrom(axis, input), node[1], node[2]));
+  IMPORT_LET(layers, normalize(node, input, getAxesFrom(axis, input), node[1],
+                               node[2]));
   IMPORT_LET(inverse,
              node.map(node.getF32Type(), layers.variance, [&](Numbers x) {
                return (x[0] + getEpsilon(node)).apply<math::RsqrtOp>();
@@ -411,8 +417,8 @@ ArrayRef<Rule> getReductionRules() {
   constexpr auto reduction = [](llvm::StringLiteral opType,
                                 Result (*convert)(Node &),
                                 Rule::Takes takes = Anything) {
-    return Rule{opType, convert, takes, 1, 2, "axes keepdims noop_with_empty_axes",
-                1};
+    return Rule{
+        opType, convert, takes, 1, 2, "axes keepdims noop_with_empty_axes", 1};
   };
   constexpr auto magnitude = [](Number x) { return abs(x); };
   constexpr auto root = [](Number x) { return sqrt(x.toFloat()); };
@@ -423,7 +429,8 @@ ArrayRef<Rule> getReductionRules() {
       {"ArgMin", convertArg<ArgMin>, Anything, 1, 1, argAttributes},
       {"BatchNormalization", convertBatchNormalization, Floats, 5, 5,
        "epsilon is_test momentum spatial training_mode"},
-      {"Gemm", convertGemm, Anything, 2, 3, "alpha beta broadcast transA transB"},
+      {"Gemm", convertGemm, Anything, 2, 3,
+       "alpha beta broadcast transA transB"},
       {"GroupNormalization", convertGroupNormalization, Floats, 3, 3,
        "epsilon num_groups stash_type"},
       {"InstanceNormalization", convertGroupNormalization, Floats, 3, 3,

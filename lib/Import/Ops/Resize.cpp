@@ -1,7 +1,7 @@
 //===- Resize.cpp - Resize and Upsample -----------------------------------===//
 //
-// The common forms are `ingot.resize`. For the others, each axis in turn gathers
-// and weighs its elements by tables that are computed here.
+// The common forms are `ingot.resize`. For the others, each axis in turn
+// gathers and weighs its elements by tables that are computed here.
 //
 //===----------------------------------------------------------------------===//
 
@@ -73,18 +73,20 @@ Resizer::Resizer(Node &node)
       isLegacy(node.getOpset() < 11 || node.getOpType() == "Upsample"),
       antialiases(node.getInt("antialias", 0)),
       excludesOutside(node.getInt("exclude_outside", 0)),
-      grid(Grid(node.getChoice("coordinate_transformation_mode",
-                               {"half_pixel", "half_pixel_symmetric",
-                                "pytorch_half_pixel", "align_corners",
-                                "asymmetric", "tf_half_pixel_for_nn",
-                                "tf_crop_and_resize"}))),
+      grid(Grid(
+          node.getChoice("coordinate_transformation_mode",
+                         {"half_pixel", "half_pixel_symmetric",
+                          "pytorch_half_pixel", "align_corners", "asymmetric",
+                          "tf_half_pixel_for_nn", "tf_crop_and_resize"}))),
       alpha(node.getFloat("cubic_coeff_a", -0.75F)) {
   using enum ResizeMode;
-  ResizeMode nearest = std::array{NearestDown, NearestUp, Floor, Ceil}
-      [node.getChoice("nearest_mode", {"round_prefer_floor",
-                                       "round_prefer_ceil", "floor", "ceil"})];
-  mode = std::array{isLegacy ? Floor : nearest, Linear, Linear, Cubic}
-      [node.getChoice("mode", {"nearest", "linear", "bilinear", "cubic"})];
+  ResizeMode nearest =
+      std::array{NearestDown, NearestUp, Floor, Ceil}[node.getChoice(
+          "nearest_mode",
+          {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"})];
+  mode = std::array{isLegacy ? Floor : nearest, Linear, Linear,
+                    Cubic}[node.getChoice(
+      "mode", {"nearest", "linear", "bilinear", "cubic"})];
   if (isLegacy)
     grid = Grid::Asymmetric;
 }
@@ -122,8 +124,8 @@ LogicalResult Resizer::readSizes(ArrayRef<int64_t> given,
   }
   if (policy == 0)
     return success();
-  double scale = *(policy == 1 ? llvm::min_element(scales)
-                               : llvm::max_element(scales));
+  double scale =
+      *(policy == 1 ? llvm::min_element(scales) : llvm::max_element(scales));
   for (int64_t dim : given) {
     Axis &axis = axes[dim];
     axis.scale = scale;
@@ -136,10 +138,10 @@ LogicalResult Resizer::readAxes() {
   Tensor input = node[0];
   for (AffineExpr size : input.shape)
     axes.push_back({size, size});
-  IMPORT_LET(given, node.resolveAxes(
-                        node.getInts("axes", llvm::to_vector(
-                                                 llvm::seq(input.getRank()))),
-                        input.getRank()));
+  IMPORT_LET(given,
+             node.resolveAxes(node.getInts("axes", llvm::to_vector(llvm::seq(
+                                                       input.getRank()))),
+                              input.getRank()));
   IMPORT_LET(scales, node.getKnownFloats(isLegacy ? 1 : 2, "scales"));
   IMPORT_LET(sizes, node.getKnownSizes(3, "sizes"));
   if (scales.empty() == sizes.empty() ||
@@ -271,15 +273,14 @@ Result Resizer::resample(const Tensor &input, int64_t dim) {
   shape[dim] = axis.to;
   Shape spread = shape;
   spread.insert(&spread[dim] + 1, table.back());
-  Tensor taps = node.create<GatherOp>(input.element, spread,
-                                      node.getValue(input),
-                                      node.getValue(indices), dim);
-  IMPORT_LET(sums,
-             node.accumulate(ReductionKind::Sum,
-                             {taps, node.alignWith(weights, dim, taps.getRank())},
-                             dim + 1, [](Numbers x) {
-                               return select(x[1] == 0, 0, x[0].toFloat() * x[1]);
-                             }));
+  Tensor taps = node.create<GatherOp>(
+      input.element, spread, node.getValue(input), node.getValue(indices), dim);
+  IMPORT_LET(sums, node.accumulate(
+                       ReductionKind::Sum,
+                       {taps, node.alignWith(weights, dim, taps.getRank())},
+                       dim + 1, [](Numbers x) {
+                         return select(x[1] == 0, 0, x[0].toFloat() * x[1]);
+                       }));
   float fill = node.getFloat("extrapolation_value", 0);
   return node.map(node.getF64Type(),
                   {node.alignWith(isOutside, dim, input.getRank()),

@@ -25,8 +25,9 @@ static MaybeScalar roundSize(Scalar x, bool roundsUp) {
     if (std::abs(scaled) > INT32_MAX || !(std::abs(scaled) >= 1))
       continue;
     if (std::abs(scaled - std::round(scaled)) < 1e-9)
-      return Scalar{(x.size * std::lround(scaled) + roundsUp * (denominator - 1))
-                        .floorDiv(denominator)};
+      return Scalar{
+          (x.size * std::lround(scaled) + roundsUp * (denominator - 1))
+              .floorDiv(denominator)};
   }
   return std::nullopt;
 }
@@ -165,10 +166,10 @@ static Type getResultType(Node &node) {
     element = node.getI1Type();
   else if (op != "CastLike" && op != "Where" && element != node[0].element)
     return nullptr;
-  bool isExact = element && (element.isSignlessInteger(64) ||
-                             element.isSignlessInteger(32) ||
-                             element.isInteger(1) ||
-                             (element.isFloat() && !element.isFloat(8)));
+  bool isExact =
+      element &&
+      (element.isSignlessInteger(64) || element.isSignlessInteger(32) ||
+       element.isInteger(1) || (element.isFloat() && !element.isFloat(8)));
   return isExact ? element : nullptr;
 }
 
@@ -272,11 +273,11 @@ static Result convertRange(Node &node) {
 
   std::optional<int64_t> count = countIfSmall(result.shape);
   if (!count)
-    return node.map(result.element,
-                    {node.iota(length), node.reshape(node[0], {})},
-                    [&](Numbers x) {
-                      return x[1] + (x[1].isFloat() ? x[0].toFloat() : x[0]) * step;
-                    });
+    return node.map(
+        result.element, {node.iota(length), node.reshape(node[0], {})},
+        [&](Numbers x) {
+          return x[1] + (x[1].isFloat() ? x[0].toFloat() : x[0]) * step;
+        });
   Scalar start = node[0].at(0);
   for (int64_t index : llvm::seq(*count))
     result.known.push_back(
@@ -293,7 +294,8 @@ ArrayRef<Rule> getShapeRules() {
       {"Constant", convertConstant, Anything, 0, 0,
        "value value_float value_floats value_int value_ints"},
       {"ConstantOfShape", convertConstantOfShape, Anything, 1, 1, "value", 0},
-      {"Identity", [](Node &node) -> Result { return node[0]; }, Anything, 1, 1},
+      {"Identity", [](Node &node) -> Result { return node[0]; }, Anything, 1,
+       1},
       {"If", nullptr, Anything, 1, 1, "else_branch then_branch", 0},
       {"Range", convertRange, Anything, 3, 3, "stash_type", 0},
       {"Shape", convertShape, Anything, 1, 1, "end start"},

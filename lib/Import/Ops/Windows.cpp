@@ -170,12 +170,12 @@ static Result convertConv(Node &node) {
   shape[1] = node.size(filter.shape[0]);
   IMPORT_TRY(checkWindowsFit(node, shape));
   Clauses clauses(node, filter.windows);
-  return addBias(node, node.create<ConvOp>(
-                           input.element, shape, node.getValue(input),
-                           node.getValue(node[1]), clauses.layout, nullptr,
-                           nullptr, clauses.strides, clauses.padding,
-                           clauses.dilations,
-                           node.getI64IntegerAttr(filter.groups), nullptr));
+  return addBias(node,
+                 node.create<ConvOp>(
+                     input.element, shape, node.getValue(input),
+                     node.getValue(node[1]), clauses.layout, nullptr, nullptr,
+                     clauses.strides, clauses.padding, clauses.dilations,
+                     node.getI64IntegerAttr(filter.groups), nullptr));
 }
 
 static Result convertConvTranspose(Node &node) {
@@ -203,8 +203,8 @@ static Result convertConvTranspose(Node &node) {
           size, wanted.empty()
                     ? own * window.stride
                     : node.size(ArrayRef(wanted).take_back(count)[index]));
-      IMPORT_LET(total, node.requireStatic(simplifySize(full - size),
-                                           "the padding"));
+      IMPORT_LET(total,
+                 node.requireStatic(simplifySize(full - size), "the padding"));
       setPadding(window, total, mode);
       extra[index] += std::max<int64_t>(-total, 0);
     }
@@ -272,7 +272,8 @@ static Result averageWithPadding(Node &node, const Tensor &input,
   // What rounding up adds does not count.
   Shape shape = input.shape, coordinates = node.getCoordinates(input.getRank());
   for (auto [index, window, original] : llvm::enumerate(windows, given)) {
-    shape[2 + index] = shape[2 + index] + original.padBefore + original.padAfter;
+    shape[2 + index] =
+        shape[2 + index] + original.padBefore + original.padAfter;
     coordinates[2 + index] = coordinates[2 + index] - original.padBefore;
     window.padBefore = 0;
     window.padAfter -= original.padAfter;
@@ -293,8 +294,8 @@ static Result findMaxima(Node &node, const Windows &windows,
                          const Shape &shape) {
   Tensor input = node[0];
   Clauses clauses(node, windows);
-  Tensor planes = node.reshape(node.iota(shape[0] * shape[1]),
-                               {shape[0], shape[1]});
+  Tensor planes =
+      node.reshape(node.iota(shape[0] * shape[1]), {shape[0], shape[1]});
   SmallVector<Tensor> operands = {
       node.create<PoolArgmaxOp>(node.getI32Type(), shape, node.getValue(input),
                                 clauses.layout, clauses.window, clauses.strides,
@@ -346,9 +347,10 @@ static Result convertLRN(Node &node) {
   shape.push_back(node.size(taps));
   coordinates[1] = coordinates[1] + coordinates.back() - (taps - 1) / 2;
   coordinates.pop_back();
-  IMPORT_LET(squares, node.accumulate(ReductionKind::Sum,
-                                      node.remap(input, shape, coordinates),
-                                      rank, [](Numbers x) { return x[0] * x[0]; }));
+  IMPORT_LET(squares,
+             node.accumulate(ReductionKind::Sum,
+                             node.remap(input, shape, coordinates), rank,
+                             [](Numbers x) { return x[0] * x[0]; }));
   double alpha = node.getFloat("alpha", 1e-4F) / double(taps);
   float beta = node.getFloat("beta", 0.75F), bias = node.getFloat("bias", 1);
   return node.map(

@@ -86,8 +86,8 @@ LogicalResult ingot::tile::verifyTileProgram(Operation *kernel) {
 /// Kernels see unsigned integers and 8-bit floats as plain bytes.
 static bool isStorageFor(Type stored, Type element) {
   return stored == element ||
-         (stored.isSignlessInteger(8) && element.isIntOrFloat() &&
-          element.getIntOrFloatBitWidth() == 8);
+         ((element.isUnsignedInteger() || element.isFloat(8)) &&
+          stored.isSignlessInteger(element.getIntOrFloatBitWidth()));
 }
 
 Value LaunchOp::getContinued(Value result) {
