@@ -1,8 +1,8 @@
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Any
 
 import numpy
-from numpy.typing import NDArray
+import numpy.typing
 
 
 class Device:
@@ -51,9 +51,9 @@ class Array:
     @property
     def dtype(self) -> numpy.dtype[Any]: ...
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Annotated[NDArray, dict(Any, Any)]: ...
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> numpy.typing.NDArray[Any]: ...
 
-    def numpy(self) -> Annotated[NDArray, dict(Any, Any)]:
+    def numpy(self) -> numpy.typing.NDArray[Any]:
         """Waits for the call that wrote the array, and copies it to the host."""
 
     def __dlpack__(self, **options: Any) -> Any: ...

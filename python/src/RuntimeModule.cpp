@@ -103,11 +103,11 @@ static void bindArray(nb::module_ &module) {
           },
           "dtype"_a.none() = nb::none(), "copy"_a.none() = nb::none(),
           nb::sig("def __array__(self, dtype: typing.Any = None, copy: bool | "
-                  "None = None) -> numpy.ndarray[typing.Any, typing.Any]"))
+                  "None = None) -> numpy.typing.NDArray[typing.Any]"))
       // From here on, the name means this method in the stub.
       .def(
           "numpy", &Array::download,
-          nb::sig("def numpy(self) -> numpy.ndarray[typing.Any, typing.Any]"),
+          nb::sig("def numpy(self) -> numpy.typing.NDArray[typing.Any]"),
           "Waits for the call that wrote the array, and copies it to the host.")
       .def("__dlpack__", &Array::exportTo,
            nb::sig("def __dlpack__(self, **options: typing.Any) -> typing.Any"))
