@@ -73,12 +73,13 @@ install_targets(compiler IngotCompilerLibrary Compiler)
 install_headers(compiler ingot-c/compiler.h ingot/Compiler/Handles.h)
 install_pkg_config(compiler "Compiles tensor programs to GPU kernels"
   ingot-runtime)
-install(TARGETS ingot-tools RUNTIME_DEPENDENCY_SET needed COMPONENT compiler)
+install(TARGETS ingot-tools COMPONENT compiler)
 # Protobuf has a new ABI in each release, so a host's own would not do.
-install(RUNTIME_DEPENDENCY_SET needed
-  PRE_INCLUDE_REGEXES ingot protobuf PRE_EXCLUDE_REGEXES .
-  POST_EXCLUDE_REGEXES /libingot[^/]*$
-  LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/ingot COMPONENT compiler)
+find_package(Protobuf REQUIRED)
+file(REAL_PATH ${Protobuf_LITE_LIBRARY} protobuf)
+string(REGEX MATCH "[^/]+\\.so\\.[0-9]+" soname ${protobuf})
+install(FILES ${protobuf} RENAME ${soname} COMPONENT compiler
+  DESTINATION ${CMAKE_INSTALL_LIBDIR}/ingot)
 
 # Tools
 

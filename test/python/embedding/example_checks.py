@@ -37,6 +37,16 @@ def build_project(source, prefix, folder):
     return copy / "build"
 
 
+def check_self_contained(library, folder):
+    """Checks that what `library` loads is within `folder`, or on every system."""
+    system = ("libc.", "libm.", "libgcc_s.", "libstdc++.", "libz.", "libzstd.")
+    for line in run("ldd", library).splitlines():
+        needed, found, place = line.strip().partition(" => ")
+        assert (
+            not found or needed.startswith(system) or place.startswith(str(folder))
+        ), line
+
+
 def check_engine(engine, tools, folder, *, compiles):
     """Runs an engine on small integers, whose sums are exact."""
     model = ROOT / "examples/runtime-batch.mlir"

@@ -12,6 +12,7 @@ from example_checks import (
     build_project,
     check_classifier,
     check_engine,
+    check_self_contained,
     run,
 )
 
@@ -45,10 +46,7 @@ def test_library_keeps_to_itself(name, prefix):
     allowed = ("ingotSim", "hip") if name == "sim" else "ingot"
     assert exports
     assert [symbol for symbol in exports if not symbol.startswith(allowed)] == []
-    system = ("libc.", "libm.", "libgcc_s.", "libstdc++.", "libz.", "libzstd.")
-    for line in run("ldd", library).splitlines():
-        needed, found, place = line.strip().partition(" => ")
-        assert not found or needed.startswith(system) or place.startswith(str(prefix))
+    check_self_contained(library, prefix)
 
 
 @pytest.mark.skipif(os.environ.get("INGOT_TEST_FULL") != "1", reason="full tier")

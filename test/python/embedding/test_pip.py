@@ -6,7 +6,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from example_checks import ROOT, build_project, check_classifier, check_engine, run
+from example_checks import (
+    ROOT,
+    build_project,
+    check_classifier,
+    check_engine,
+    check_self_contained,
+    run,
+)
 
 pytestmark = pytest.mark.skipif(
     os.environ.get("INGOT_TEST_FULL") != "1", reason="full tier"
@@ -36,7 +43,7 @@ def test_wheel(tmp_path):
     package = check_installation(wheel, tmp_path)
     assert {"py.typed", "_runtime.pyi"} <= {path.name for path in package.iterdir()}
     for library in package.rglob("*.so"):
-        assert "LLVM" not in run("ldd", library)
+        check_self_contained(library, package)
 
 
 def test_git_url(tmp_path):
