@@ -38,6 +38,12 @@ static std::string getPlace(Location loc) {
   return {};
 }
 
+static bool readsOnlyConstants(Operation *op) {
+  return llvm::all_of(op->getOperands(), [](Value operand) {
+    return isa_and_present<ConstantOp>(operand.getDefiningOp());
+  });
+}
+
 static std::string formatType(Type type) {
   auto tensor = cast<RankedTensorType>(type);
   std::string text;
@@ -69,6 +75,7 @@ FunctionReporter::FunctionReporter(func::FuncOp source,
   for (const SizeT &size : signature.sizes)
     report.sizeNames.push_back(size.name);
   std::vector<llvm::SetVector<StringRef>> kinds;
+  DenseMap<unsigned, bool> onlyConvertsWeights;
   source.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (isa<func::FuncOp, FusedOp>(op))
       return WalkResult::advance();
@@ -80,7 +87,13 @@ FunctionReporter::FunctionReporter(func::FuncOp source,
         report.ops.push_back({"", getPlace(part)});
         kinds.emplace_back();
       }
-      kinds[opIndices[part]].insert(op->getName().stripDialect());
+      unsigned index = opIndices[part];
+      // What a node does to its weights first says little about it.
+      if (onlyConvertsWeights[index])
+        kinds[index].clear();
+      onlyConvertsWeights[index] =
+          kinds[index].empty() && readsOnlyConstants(op);
+      kinds[index].insert(op->getName().stripDialect());
     });
     return WalkResult::skip();
   });

@@ -164,7 +164,7 @@ void Cache::insertShortcut(StringRef shortcut, StringRef key,
     std::string stamp = getStamp(path, opened);
     if (stamp.empty())
       return;
-    contents += '\0' + path + '\0' + stamp;
+    raw_string_ostream(contents) << '\0' << path << '\0' << stamp;
   }
   insert(shortcut, contents);
 }

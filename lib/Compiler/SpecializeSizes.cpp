@@ -6,7 +6,7 @@
 #include "ingot/Dialect/Tile/IR/TileOps.h"
 
 #include "llvm/ADT/SetVector.h"
-#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
 

@@ -1,8 +1,8 @@
 //===- Workspace.cpp - Places temporary buffers in one allocation ---------===//
 //
 // Buffers are first packed at the expected sizes. That decides which lies above
-// which, and each offset then becomes the least linear form in the run-time
-// sizes that keeps it so.
+// which, and each offset then becomes the greatest of the ends below it, which
+// are linear forms in the run-time sizes.
 //
 //===----------------------------------------------------------------------===//
 
@@ -132,6 +132,20 @@ namespace {
 /// Bytes, as a coefficient for each of a list of units.
 using Form = SmallVector<uint64_t, 2>;
 
+bool isAtMost(const Form &lower, const Form &upper) {
+  return std::ranges::equal(lower, upper, std::less_equal());
+}
+
+/// The greatest of some forms.
+struct Envelope {
+  bool covers(const Form &form) const {
+    return any_of(forms, [&](const Form &own) { return isAtMost(form, own); });
+  }
+  void add(Form form);
+
+  SmallVector<Form, 1> forms;
+};
+
 /// The room of each temporary as a form. The first unit is 1, and the others
 /// are what is left of a size without its constant factor.
 struct Rooms {
@@ -147,6 +161,18 @@ struct Rooms {
   SmallVector<Form> forms;
 };
 } // namespace
+
+void Envelope::add(Form form) {
+  // Every call evaluates them, so beyond this the offset is loose instead.
+  constexpr size_t maxForms = 6;
+  if (covers(form))
+    return;
+  erase_if(forms, [&](const Form &own) { return isAtMost(own, form); });
+  if (forms.size() == maxForms)
+    for (auto [coefficient, other] : zip_equal(form, forms.pop_back_val()))
+      coefficient = std::max(coefficient, other);
+  forms.push_back(form);
+}
 
 Rooms::Rooms(ArrayRef<Temporary> temporaries) {
   for (const Temporary &temporary : temporaries) {
@@ -235,20 +261,26 @@ std::vector<SlotT> ingot::placeTemporaries(ArrayRef<Temporary> temporaries,
       }));
 
   Rooms rooms(temporaries);
-  std::vector<Form> begins(temporaries.size(), rooms.getZero()), ends = begins;
+  std::vector<Envelope> begins(temporaries.size(), {{rooms.getZero()}}),
+      ends(temporaries.size());
   std::vector<SlotT> slots(temporaries.size());
   for (unsigned index : orderBy(packed)) {
-    // The ends of those that lie above it are still zero.
+    // Those that lie above it have no end yet.
     for (unsigned other : conflicts[index])
-      for (auto [begin, end] : zip_equal(begins[index], ends[other]))
-        begin = std::max(begin, end);
-    ends[index] = rooms.getEnd(index, begins[index]);
-    slots[index].offset = rooms.toOffset(begins[index]);
+      for (const Form &end : ends[other].forms)
+        begins[index].add(end);
+    Terms &offset = slots[index].offset;
+    for (const Form &begin : begins[index].forms) {
+      ends[index].add(rooms.getEnd(index, begin));
+      Terms own = rooms.toOffset(begin);
+      offset = offset.empty() ? own : makeBinary(Op::Max, offset, own);
+    }
     slots[index].bytes = temporaries[index].bytes;
   }
 
   auto liesBelow = [&](unsigned lower, unsigned upper) {
-    return std::ranges::equal(ends[lower], begins[upper], std::less_equal());
+    return all_of(ends[lower].forms,
+                  [&](const Form &end) { return begins[upper].covers(end); });
   };
   orderReuse(temporaries, launches, [&](unsigned a, unsigned b) {
     return !liesBelow(a, b) && !liesBelow(b, a);

@@ -28,6 +28,12 @@ def test_row_gives_ratio_roofline_and_best_schedule():
     assert not row.get_failures()
 
 
+def test_other_packages_of_a_case_get_a_line_each():
+    row = make_row(1, 6.0, Trial(None, 4.0), Trial("run-time batch", 5.0))
+    _, line = format_row(row, tuned=False).splitlines()
+    assert line.split()[:4] == ["run-time", "batch", "5.00", "1.25x"]
+
+
 def test_means_are_geometric_and_apart_for_each_batch():
     rows = [
         make_row(1, 4.0, Trial(None, 2.0)),

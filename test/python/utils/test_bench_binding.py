@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from bench.binding import Buffer, IngotError, Program, make_call
-from bench.packages import Tools, compile_all, open_device
+from bench.packages import Model, Tools, compile_all, open_device
 
 TOOLS = Tools(Path(__file__).resolve().parents[3] / "build", "sim:gfx942")
 RELU = """
@@ -40,3 +40,20 @@ def test_compiles_and_runs_or_says_why_not(tmp_path):
     device.call("ingotMemoryDownload", device.handle, address, memory, size, None)
     device.call("ingotMemoryFree", device.handle, memory)
     assert host[8:].tolist() == [0, 0, 0, 0, 0, 1, 2, 3]
+
+
+def test_models_that_differ_in_sizes_share_a_package(tmp_path):
+    source = tmp_path / "sized.mlir"
+    source.write_text(RELU.replace("8xf32", "?xf32"))
+    small, large = compile_all(
+        TOOLS, [Model(source, (), (n,)) for n in (2, 5000)], tmp_path
+    )
+    assert small.package == large.package
+    with contextlib.closing(Program(open_device(TOOLS), small.package)) as program:
+        program.get_memory_needs(small.model.sizes)
+        with pytest.raises(IngotError, match="is 5000, outside"):
+            program.get_memory_needs(large.model.sizes)
+        x, y = Buffer(16, 4), Buffer(32, 4)
+        with pytest.raises(IngotError, match="needs 8"):
+            program.run(make_call([x], [y], Buffer(), Buffer(), 0, small.model.sizes))
+    assert "share" in small.model.run(TOOLS, "--kernel-times")

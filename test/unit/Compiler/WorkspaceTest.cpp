@@ -85,6 +85,30 @@ TEST(Workspace, StaysWithinATenthOfThePeakAtEveryBatch) {
   }
 }
 
+TEST(Workspace, ImagesOfUnlikeScalesShareMemory) {
+  // Residual blocks on an image whose side is halved three times.
+  Graph graph;
+  Terms side = makeSize(0);
+  auto getBytes = [&](int64_t channels) {
+    return makeBinary(Op::Mul, makeBinary(Op::Mul, side, side),
+                      makeConstant(channels));
+  };
+  graph.add(getBytes(1024), {});
+  for (uint32_t block = 0; block < 8; ++block) {
+    int64_t channels = 1024 << block / 2;
+    graph.add(getBytes(channels / 4), {3 * block});
+    if (block > 0 && block % 2 == 0)
+      side = makeBinary(Op::CeilDiv, side, makeConstant(2));
+    graph.add(getBytes(channels / 4), {3 * block + 1});
+    graph.add(getBytes(channels), {3 * block + 2, 3 * block});
+  }
+  std::vector<SlotT> slots =
+      placeTemporaries(graph.temporaries, graph.launches, {64});
+  for (int64_t size : {56, 64, 201})
+    EXPECT_LE(*getArenaBytes(slots, {{&size, 1}}),
+              1.1 * getPeakBytes(graph.temporaries, size));
+}
+
 TEST(Workspace, LiveBuffersNeverOverlapAtAnySize) {
   std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
   int overlaps = 0;

@@ -69,6 +69,30 @@ TEST(Validate, Operands) {
                  "results do not exist yet");
 }
 
+TEST(Validate, Variants) {
+  auto addVariant = [](PlanT &plan) -> PlanT & {
+    return plan.variants.emplace_back(PlanT(plan));
+  };
+  EXPECT_INVALID(addVariant(plan).launches[1].kernel = 4,
+                 "variant 0: launch 1: there is no kernel 4");
+  EXPECT_INVALID(addVariant(plan).prepared.emplace_back(), "prepared storage");
+  EXPECT_INVALID(addVariant(addVariant(plan)), "variants of its own");
+}
+
+TEST(SelectPlan, TakesTheFirstVariantThatReachesTheProduct) {
+  PlanT plan;
+  plan.variants.resize(2);
+  plan.variants[0].greatestProduct = 6;
+  plan.variants[1].greatestProduct = 12;
+  auto select = [&](const std::vector<int64_t> &sizes) {
+    return &selectPlan(plan, sizes);
+  };
+  EXPECT_EQ(select({2, 3}), &plan.variants.front());
+  EXPECT_EQ(select({7, 1}), &plan.variants.back());
+  EXPECT_EQ(select({13, 1}), &plan);
+  EXPECT_EQ(select({int64_t(1) << 32, int64_t(1) << 32}), &plan);
+}
+
 TEST(Validate, Slots) {
   EXPECT_INVALID(plan.workspace[0].bytes = {}, "workspace slot 0");
   EXPECT_INVALID(plan.prepared[0].offset = makeConstant(8), "misaligned");
