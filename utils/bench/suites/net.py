@@ -77,7 +77,7 @@ def build(name: str) -> nn.Module:
     return networks.build(name).requires_grad_(False)
 
 
-@dataclass
+@dataclass(eq=False)
 class Network:
     name: str
     #: For one image.
