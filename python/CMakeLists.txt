@@ -27,6 +27,9 @@ function(add_module name library)
   target_include_directories(${name} PRIVATE ../include)
   target_link_libraries(${name} PRIVATE ${library})
   set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+  # A RUNPATH would hide the C++ library of a conda environment, and load the
+  # older one of the system before PyTorch could load its own.
+  target_link_options(${name} PRIVATE LINKER:--disable-new-dtags)
   install(TARGETS ${name} DESTINATION . COMPONENT python)
 endfunction()
 
