@@ -42,7 +42,8 @@ public:
   /// Runs launches of one device together.
   using Runner = std::function<Status(llvm::ArrayRef<const Launch *>)>;
 
-  explicit JobQueue(Runner runner) : runner(std::move(runner)) {}
+  JobQueue(Runner runner, uint64_t seed)
+      : runner(std::move(runner)), random(seed) {}
 
   JobRef add(Task task, std::shared_ptr<Status> fault,
              llvm::ArrayRef<JobRef> awaited);

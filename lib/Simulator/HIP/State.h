@@ -121,7 +121,7 @@ struct State {
   unsigned hipVersion;
 
   Memory memory;
-  JobQueue jobs{std::bind_front(&State::run, this)};
+  JobQueue jobs{std::bind_front(&State::run, this), options.seed};
   /// One for each device.
   std::vector<Stream> defaultStreams;
   Registry<Module, hipModule_t> modules;

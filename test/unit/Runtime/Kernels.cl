@@ -18,8 +18,8 @@ kernel void storeCount(global long *result, long count) {
     *result = count;
 }
 
-/// In each phase, a workgroup adds one to what the next had in the phase before.
-/// It also notes how many phases its launch has.
+/// In each phase, a workgroup adds one to what the next had before. It also
+/// notes how many phases its launch has.
 kernel void relay(global int *rows, long phases, long first, long last) {
   enum { groups = 8 };
   int group = __builtin_amdgcn_workgroup_id_x();

@@ -43,7 +43,7 @@ enum { threads = 128 };
 // The data is its own flag.
 #define POLL(name, T, storeScope, loadScope)                                   \
   RING(name, T, STORE(mine, value, storeScope);                                \
-       while ((value = LOAD(theirs, loadScope)) == (T)-1))
+       while ((value = LOAD(theirs, loadScope)) == (T) - 1))
 
 POLL(poll_u16, u16, DEVICE, DEVICE)
 POLL(poll_u32, u32, DEVICE, DEVICE)
@@ -53,13 +53,15 @@ POLL(wrong_load_scope_u32, u32, DEVICE, WORKGROUP)
 
 // One thread releases and acquires for its workgroup.
 #define FLAG(name, release, signal, acquire, read)                             \
-  RING(name, u32, *mine = value; BARRIER; if (THREAD == 0) {                   \
-    release;                                                                   \
-    signal;                                                                    \
-    while (LOAD(flags + other, DEVICE) == 0)                                   \
-      __builtin_amdgcn_s_sleep(1);                                             \
-    acquire;                                                                   \
-  } BARRIER; value = read)
+  RING(                                                                        \
+      name, u32, *mine = value; BARRIER; if (THREAD == 0) {                    \
+        release;                                                               \
+        signal;                                                                \
+        while (LOAD(flags + other, DEVICE) == 0)                               \
+          __builtin_amdgcn_s_sleep(1);                                         \
+        acquire;                                                               \
+      } BARRIER;                                                               \
+      value = read)
 
 #define SET STORE(flags + own, 1, DEVICE)
 #define ADD __scoped_atomic_fetch_add(flags + own, 1, __ATOMIC_RELAXED, DEVICE)
@@ -88,9 +90,11 @@ PAIR(pair_u32, __ATOMIC_RELEASE)
 PAIR(wrong_order_u32, __ATOMIC_RELAXED)
 
 // All workgroups count themselves in at one place.
-RING(grid_barrier_u32, u32, *mine = value; BARRIER; if (THREAD == 0) {
-  __scoped_atomic_fetch_add(flags, 1, __ATOMIC_RELEASE, DEVICE);
-  while (LOAD(flags, DEVICE) < (step + 1) * groups)
-    ;
-  ACQUIRE("agent");
-} BARRIER; value = *theirs)
+RING(
+    grid_barrier_u32, u32, *mine = value; BARRIER; if (THREAD == 0) {
+      __scoped_atomic_fetch_add(flags, 1, __ATOMIC_RELEASE, DEVICE);
+      while (LOAD(flags, DEVICE) < (step + 1) * groups)
+        ;
+      ACQUIRE("agent");
+    } BARRIER;
+    value = *theirs)
