@@ -2,9 +2,14 @@ ingot_tablegen(Conversion/Passes.td Conversion/Passes.h.inc
   -gen-pass-decls -name Conversion)
 
 add_ingot_library(IngotConversion
+  IngotToTile/Chain.cpp
+  IngotToTile/ChainKernel.cpp
+  IngotToTile/ChainSchedule.cpp
   IngotToTile/CostModel.cpp
   IngotToTile/IngotToTile.cpp
+  IngotToTile/InputPatch.cpp
   IngotToTile/KernelBuilder.cpp
+  IngotToTile/Layer.cpp
   IngotToTile/LoopNest.cpp
   IngotToTile/MatrixKernel.cpp
   IngotToTile/Mix.cpp

@@ -180,7 +180,8 @@ static Chip hopper() {
                           .countsGroups = true,
                           .transposedElementBytes = 2},
           .maxClusterSize = 16,
-          .largestClusters = 7};
+          .largestClusters = 7,
+          .startsKernelsEarly = true};
 }
 
 llvm::ArrayRef<Chip> ingot::getChips() {

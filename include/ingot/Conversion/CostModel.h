@@ -4,8 +4,10 @@
 #define INGOT_CONVERSION_COSTMODEL_H
 
 #include "ingot/Dialect/Ingot/IR/IngotOps.h"
+#include "ingot/Dialect/Tile/IR/TileOps.h"
 #include "ingot/Target/Chip.h"
 #include "llvm/Support/Error.h"
+#include <numeric>
 
 namespace ingot {
 
@@ -19,6 +21,26 @@ struct LoadTraits {
   /// The tensors that are read, their size, and the scalar ops for each
   /// element.
   int64_t loads = 0, bytes = 0, arithmetic = 0;
+};
+
+/// A convolution whose taps can share one copy of its input's rows.
+struct PatchTraits {
+  /// The rows of the product with their padding, and how many further ones the
+  /// taps read.
+  int64_t rows, halo;
+  int64_t channels;
+
+  /// Returns the rows that are kept for a tile.
+  int64_t countRows(int64_t tileRows) const {
+    return llvm::alignTo(tileRows + halo, 16);
+  }
+
+  /// Returns whether a step of `depth` stays in one tap, and covers whole
+  /// panels.
+  bool allowsStep(int64_t depth, int64_t elementBytes) const {
+    return channels % depth == 0 &&
+           depth % std::gcd(channels, tile::lineBytes / elementBytes) == 0;
+  }
 };
 
 /// What the cost model knows of a contraction, as a batch of matrix products.
@@ -35,6 +57,7 @@ struct ContractionTraits {
   bool canSplit = false;
   /// Whether `k` is only typical, since phases or run-time sizes change it.
   bool depthVaries = false;
+  std::optional<PatchTraits> patch;
 
   /// Returns a name that tells problems apart, in every build: the type, the
   /// extents, and a hash of the rest.
@@ -43,6 +66,8 @@ struct ContractionTraits {
 
 struct Schedule {
   int64_t tileM, tileN, tileK, wavesM, wavesN, stages, splitK;
+  /// Whether the left-hand side is kept as a patch.
+  bool usesPatch = false;
   /// How many workgroups are meant to share a compute unit.
   int64_t residentWorkgroups = 1;
   /// The model's estimate.

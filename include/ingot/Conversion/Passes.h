@@ -8,6 +8,8 @@
 
 namespace ingot {
 
+enum class Chaining { Auto, Always, Never };
+
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "ingot/Conversion/Passes.h.inc"

@@ -11,7 +11,8 @@ def ConvertIngotToTilePass : Pass<"convert-ingot-to-tile", "::mlir::ModuleOp"> {
     Replaces each `ingot.fused` by a `tile.launch` of a new kernel. A contraction
     becomes a matrix product of two views, one output tile to a workgroup, with
     the pointwise ops applied to the tiles on the way in and out. The cost model
-    completes its schedule, which the kernel records as `tile.schedule`.
+    completes its schedule, which the kernel records as `tile.schedule`. Consecutive
+    regions that work on the same pixels may become one kernel, a chain.
 
     ```mlir
     %y = ingot.fused { ... ingot.contraction %x, %w ... }
@@ -30,7 +31,12 @@ def ConvertIngotToTilePass : Pass<"convert-ingot-to-tile", "::mlir::ModuleOp"> {
     ```
   }];
   let options = [Option<"chipName", "chip", "std::string", [{"gfx942"}],
-                        "The chip to compile for">];
+                        "The chip to compile for">,
+    Option<"chaining", "chains", "::ingot::Chaining", "::ingot::Chaining::Auto",
+           "When consecutive layers share a kernel", [{::llvm::cl::values(
+      clEnumValN(::ingot::Chaining::Auto, "auto", "If the cost model expects a gain"),
+      clEnumValN(::ingot::Chaining::Always, "always", "Whenever they fit"),
+      clEnumValN(::ingot::Chaining::Never, "never", "Never"))}]>];
   let dependentDialects = [
     "::ingot::tile::TileDialect", "::mlir::affine::AffineDialect",
     "::mlir::arith::ArithDialect", "::mlir::gpu::GPUDialect",

@@ -89,6 +89,8 @@ struct Chip {
   /// The most workgroups that can write each other's shared memory, and how
   /// many sets of that many compute units every product has.
   int64_t maxClusterSize = 1, largestClusters = 0;
+  /// Whether a kernel can start before the one before it has ended.
+  bool startsKernelsEarly = false;
 
   /// Dies that each have their own last cache, and get workgroups in turn.
   int64_t dies = 1;

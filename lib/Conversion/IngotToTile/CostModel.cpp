@@ -77,7 +77,9 @@ public:
         threads(waves * chip.waveSize),
         iterations(divideCeil(problem.k, schedule.tileK * schedule.splitK)),
         depth(schedule.stages, iterations, instruction.isAsync()),
-        operands{{{problem.operands[0], schedule.tileM, problem.m},
+        // A patch is not fetched in the loop.
+        operands{{{problem.operands[0], schedule.usesPatch ? 0 : schedule.tileM,
+                   problem.m},
                   {problem.operands[1], schedule.tileN, problem.n}}} {}
 
   int64_t getSharedBytes(const tile::PipelineDepth &rings) const;
@@ -89,7 +91,9 @@ public:
                               : depth);
   }
   int64_t countWorkgroups() const {
-    return problem.batch * divideCeil(problem.m, schedule.tileM) *
+    return problem.batch *
+           divideCeil(schedule.usesPatch ? problem.patch->rows : problem.m,
+                      schedule.tileM) *
            divideCeil(problem.n, schedule.tileN) * schedule.splitK;
   }
 
@@ -108,7 +112,13 @@ private:
   };
 
   bool isCopied(const Operand &operand) const {
-    return operand.traits.copyDim && schedule.stages > 1;
+    return operand.tileRows == 0 ||
+           (operand.traits.copyDim && schedule.stages > 1);
+  }
+  int64_t getPatchBytes() const {
+    return schedule.usesPatch ? problem.patch->countRows(schedule.tileM) *
+                                    problem.patch->channels * elementBytes
+                              : 0;
   }
   double getThreadElements(const Operand &operand) const {
     return double(operand.tileRows) * schedule.tileK / threads;
@@ -150,7 +160,7 @@ private:
 } // namespace
 
 int64_t Estimate::getSharedBytes(const tile::PipelineDepth &rings) const {
-  int64_t bytes = 0;
+  int64_t bytes = llvm::alignTo(getPatchBytes(), tile::swizzleAlignment);
   for (const Operand &operand : operands)
     bytes += llvm::alignTo(
         operand.tileRows * schedule.tileK * elementBytes *
@@ -220,6 +230,8 @@ double Estimate::getCycles() const {
   // What one iteration of one workgroup takes from each resource.
   double fetchedBytes = 0, instructions = 0, lookahead = depth.copyDistance;
   for (const Operand &operand : operands) {
+    if (operand.tileRows == 0)
+      continue;
     // Part of the cost of a cache line is paid however little of it is used.
 
     double run =
@@ -242,7 +254,7 @@ double Estimate::getCycles() const {
           ? double(schedule.tileM) / (instruction.rows * instruction.waves)
           : schedule.wavesM;
   double written =
-      (schedule.tileM + schedule.tileN) * rowBytes / sharedBytesPerCycle;
+      (operands[0].tileRows + schedule.tileN) * rowBytes / sharedBytesPerCycle;
   double shared =
       (schedule.tileM * schedule.wavesN + schedule.tileN * columnReaders) *
           rowBytes / sharedBytesPerCycle +
@@ -264,7 +276,9 @@ double Estimate::getCycles() const {
   double epilogue =
       std::max(finish * waves / simds,
                tileElements * resultBytes / (0.4 * chip.cacheBytesPerCycle));
-  double busy = perUnit * (iterations * step + epilogue);
+  double patch = getPatchBytes() / (0.7 * chip.cacheBytesPerCycle);
+  double busy = perUnit * (iterations * step + epilogue +
+                           (schedule.usesPatch ? patch / 2 : 0));
   double results = double(problem.batch) * problem.m * problem.n;
   double bandwidth = chip.memoryBytesPerCycle * chip.computeUnits;
   double memory = (problem.operands[0].bytes + problem.operands[1].bytes +
@@ -286,8 +300,8 @@ double Estimate::getCycles() const {
               (depth.registerSlots == 1 ? iterationLatency : 0);
   double loneStep =
       overlapped(std::max(step, serial), (latency + cache) / lookahead);
-  double lone = startLatency + latency + (iterations - 1) * loneStep + serial +
-                std::max(epilogue, finish);
+  double lone = startLatency + latency + patch + (iterations - 1) * loneStep +
+                serial + std::max(epilogue, finish);
 
   int64_t resident = getResidentWorkgroups();
   double onChip = overlapped(
@@ -359,12 +373,13 @@ static std::string visitSchedules(const ContractionTraits &problem,
       *chip.getInstruction(problem.elementType);
   int64_t line = tile::lineBytes / instruction.getElementBytes();
   Choices depths = {2 * line, line, line / 2};
-  Choices rows = {16, 32, 64, 128, 192, 256};
+Choices rows = {16, 32, 64, 128, 192, 256};
+  bool isMFMA = instruction.kind == MatrixInstruction::Kind::MFMA;
   // Finer steps let the grid match a count of units that is no power of two.
-  if (instruction.kind == MatrixInstruction::Kind::MFMA) {
+  if (isMFMA)
     rows.append({96, 160, 224});
+  if (isMFMA || problem.patch)
     depths.insert(depths.begin(), 4 * line);
-  }
   // A short reduction can be one step.
   if (int64_t whole = llvm::alignTo(problem.k, depths.back()); whole < 4 * line)
     depths.push_back(whole);
@@ -424,7 +439,12 @@ static std::string visitSchedules(const ContractionTraits &problem,
             for (int64_t split : choose(&ScheduleAttr::getSplitK, splits))
               for (int64_t stages :
                    choose(&ScheduleAttr::getStages, stageCounts))
-                consider({tileM, tileN, tileK, wavesM, wavesN, stages, split});
+                for (bool usesPatch : {false, true})
+                  if (!usesPatch || (split == 1 && problem.patch &&
+                                     problem.patch->allowsStep(
+                                         tileK, instruction.getElementBytes())))
+                    consider({tileM, tileN, tileK, wavesM, wavesN, stages,
+                              split, usesPatch});
           }
   return hasVisited ? "" : problemFound;
 }

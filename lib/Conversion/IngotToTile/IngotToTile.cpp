@@ -1,5 +1,6 @@
 //===- IngotToTile.cpp - Turns fused regions into kernels -----------------===//
 
+#include "Chain.h"
 #include "Kernels.h"
 #include "Reduction.h"
 #include "ScheduleChooser.h"
@@ -54,10 +55,8 @@ std::optional<ContractionTraits> ingot::getContractionTraits(FusedOp region,
   MLIRContext *context = region.getContext();
   context->loadDialect<affine::AffineDialect, arith::ArithDialect,
                        gpu::GPUDialect, scf::SCFDialect, tile::TileDialect>();
-  OpBuilder detached(context);
-  OwningOpRef<gpu::GPUModuleOp> scratch =
-      gpu::GPUModuleOp::create(detached, region.getLoc(), "scratch");
-  KernelBuilder builder(region, "probe", *scratch, chip, nullptr);
+  ScratchKernel scratch(region, chip);
+  KernelBuilder &builder = scratch.builder;
   for (ContractionOp contraction : region.getOps<ContractionOp>())
     if (!isTooThinForMatrices(builder, contraction))
       return getMatrixTraits(builder, contraction);
@@ -74,6 +73,14 @@ struct ConvertIngotToTilePass
     const Chip *chip = lookupChip(chipName, module);
     if (!chip)
       return signalPassFailure();
+    ScheduleChooser chooser(module, *chip);
+    DenseMap<FusedOp, Chain> chains;
+
+    if (chaining != Chaining::Never)
+      for (auto function : module.getOps<func::FuncOp>())
+        for (Block &body : function)
+          chains.insert_range(
+              formChains(body, *chip, chooser, chaining == Chaining::Always));
     SmallVector<FusedOp> regions;
     module.walk([&](FusedOp region) { regions.push_back(region); });
     if (regions.empty())
@@ -83,7 +90,6 @@ struct ConvertIngotToTilePass
     auto kernels =
         gpu::GPUModuleOp::create(builder, module.getLoc(), "kernels");
     SymbolTable(module).insert(kernels);
-    ScheduleChooser chooser(module, *chip);
     unsigned count = 0;
     DenseSet<FusedOp> replaced;
     auto markReplaced = [&](FusedOp region) { replaced.insert(region); };
@@ -92,7 +98,9 @@ struct ConvertIngotToTilePass
         StringRef function = region->getParentOfType<func::FuncOp>().getName();
         KernelBuilder builder(region, getKernelName(function, count++), kernels,
                               *chip, markReplaced);
-        if (failed(buildKernel(builder, region, chooser)))
+        if (auto chain = chains.find(region); chain != chains.end())
+          buildChainKernel(builder, chain->second);
+        else if (failed(buildKernel(builder, region, chooser)))
           return signalPassFailure();
       }
     }

@@ -80,6 +80,15 @@ KernelBuilder::KernelBuilder(FusedOp region, StringRef name,
   setInsertionPoint(gpu::ReturnOp::create(*this));
 }
 
+static gpu::GPUModuleOp createDetachedModule(Location loc) {
+  OpBuilder detached(loc.getContext());
+  return gpu::GPUModuleOp::create(detached, loc, "scratch");
+}
+
+ScratchKernel::ScratchKernel(FusedOp region, const Chip &chip)
+    : module(createDetachedModule(region.getLoc())),
+      builder(region, "probe", *module, chip, nullptr) {}
+
 KernelBuilder KernelBuilder::startHelper(StringRef suffix) {
   return {region, (kernel.getName() + "_" + suffix).str(),
           kernel->getParentOfType<gpu::GPUModuleOp>(), chip, onReplace};
@@ -188,7 +197,83 @@ Location KernelBuilder::getLaunchLocation() {
   return getFusedLoc(places, regions.front().getBoundaryAttr());
 }
 
+static bool isInvariant(Value tensor) {
+  if (auto argument = dyn_cast<BlockArgument>(tensor))
+    return cast<func::FuncOp>(argument.getOwner()->getParentOp())
+               .getArgAttr(argument.getArgNumber(),
+                           IngotDialect::immutableAttrName) != nullptr;
+  auto launch = tensor.getDefiningOp<tile::LaunchOp>();
+  return launch ? launch.getPrepare()
+                : tensor.getDefiningOp<ConstantOp>() != nullptr;
+}
+
+/// While they wait for the previous launch, the first workgroups each bring a
+/// part of the weights into the cache.
+void KernelBuilder::prefetchWeights() {
+  constexpr int64_t stepBytes = 64, leastBytes = 4096, maxPerThread = 8;
+  if (!chip.startsKernelsEarly || region.getPrepare() ||
+      !kernel.getOps<tile::AwaitPreviousOp>().empty())
+    return;
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(&kernel.front());
+  int64_t parts = std::min(getTypicalSize(workgroups), chip.computeUnits);
+  int64_t threads = tile::getWaveCount(kernel) * chip.waveSize;
+  scf::IfOp isFirst;
+  AffineExpr part;
+  for (Value input : inputs) {
+    auto type = cast<RankedTensorType>(input.getType());
+    if (!isInvariant(input) || !type.hasStaticShape() ||
+        getView(input).use_empty())
+      continue;
+    int64_t elementBytes = tile::getElementBytes(type);
+    int64_t bytes = type.getNumElements() * elementBytes;
+    if (bytes < leastBytes)
+      continue;
+    if (!isFirst) {
+      Value id = gpu::BlockIdOp::create(*this, gpu::Dimension::x);
+      part = addSymbol(id);
+      isFirst = scf::IfOp::create(
+          *this,
+          arith::CmpIOp::create(*this, arith::CmpIPredicate::slt, id,
+                                arith::ConstantIndexOp::create(*this, parts)));
+      tile::AwaitPreviousOp::create(*this);
+      setInsertionPoint(isFirst.thenYield());
+    }
+    int64_t steps = bytes / stepBytes;
+    int64_t length = std::min<int64_t>(
+        llvm::alignTo(llvm::divideCeil(steps, parts), threads),
+        maxPerThread * threads);
+    AffineExpr element = (part * length + getAffineDimExpr(0)) % steps *
+                         (stepBytes / elementBytes);
+    Frame frame = getCorner(getAffineConstantExpr(length), length);
+    tile::PrefetchOp::create(
+        *this,
+        createView(getView(input),
+                   getMap(1, splitIndex(element, getShape(input))),
+                   frame.sizes),
+        frame.origin, createSplat(getF32FloatAttr(0), length));
+  }
+}
+
+/// Marks the launches whose workgroups go through memory backwards.
+constexpr StringLiteral backwardsAttrName = "backwards";
+
+AffineExpr KernelBuilder::orderForCache(AffineExpr index, AffineExpr count) {
+  // Only a grid of several rounds has an order.
+  if (getTypicalSize(workgroups) <= chip.computeUnits)
+    return index;
+  for (Operation *op = region->getPrevNode(); op; op = op->getPrevNode()) {
+    if (auto previous = dyn_cast<tile::LaunchOp>(op);
+        previous && !previous.getPrepare()) {
+      runsBackwards = !previous->hasAttr(backwardsAttrName);
+      break;
+    }
+  }
+  return runsBackwards ? count - 1 - index : index;
+}
+
 SmallVector<Value> KernelBuilder::launch() {
+  prefetchWeights();
   IRRewriter rewriter(getContext());
   (void)runRegionDCE(rewriter, kernel.getBody());
   BitVector unused(kernel.getNumArguments());
@@ -225,6 +310,8 @@ SmallVector<Value> KernelBuilder::launch() {
                  : nullptr,
           updates, continues)
           .getResults();
+  if (runsBackwards)
+    results[0].getDefiningOp()->setAttr(backwardsAttrName, getUnitAttr());
   for (FusedOp stored : storedRegions) {
     onReplace(stored);
     unsigned count = stored.getNumResults();
@@ -423,6 +510,20 @@ Value KernelBuilder::createStage(Value tile) {
       tile::SharedType::get(getContext(), type.getShape(),
                             type.getElementType(), nullptr),
       tile, nullptr);
+}
+
+Value KernelBuilder::createRing(int64_t slots, ArrayRef<int64_t> slotShape,
+                                Type elementType, bool isInbox) {
+  SmallVector<int64_t> shape = {slots};
+  llvm::append_range(shape, slotShape);
+  return tile::RingOp::create(
+      *this, tile::SharedType::get(getContext(), shape, elementType, nullptr),
+      nullptr, isInbox);
+}
+
+Value KernelBuilder::getSlot(Value ring, int64_t index) {
+  return tile::SlotOp::create(*this, ring,
+                              arith::ConstantIndexOp::create(*this, index));
 }
 
 Value KernelBuilder::createSplat(TypedAttr value, ArrayRef<int64_t> shape) {

@@ -150,6 +150,11 @@ public:
                          std::optional<int64_t> resident = std::nullopt,
                          bool neighboursShare = false);
 
+  /// Returns `index` of `count` tiles, counted backwards if the previous
+  /// kernel went forwards. What that touched last is still in the cache.
+  mlir::AffineExpr orderForCache(mlir::AffineExpr index,
+                                 mlir::AffineExpr count);
+
   /// Builds a loop from `begin` to `end`. `buildBody` gets the counter and the
   /// carried values, and returns their next values.
   mlir::scf::ForOp createLoop(mlir::AffineExpr begin, mlir::AffineExpr end,
@@ -167,12 +172,24 @@ public:
   mlir::Value computeTile(mlir::Value tensor, mlir::AffineMap map,
                           Frame &frame);
 
+  /// Makes computeTile read `tensor` from shared `memory`, which also holds its
+  /// padding. `map` takes the tensor's coordinates to the memory's.
+  void keep(mlir::Value tensor, mlir::Value memory, mlir::AffineMap map) {
+    kept[tensor] = {memory, map};
+  }
+  void forget(mlir::Value tensor) { kept.erase(tensor); }
+
   /// Emits just the loads that computeTile will need.
   void loadInputs(mlir::Value tensor, mlir::AffineMap map, Frame &frame);
 
   /// Like computeTile, but elements outside the tensor are zero.
   mlir::Value computePaddedTile(mlir::Value tensor, mlir::AffineMap map,
                                 Frame &frame);
+
+  /// Returns `tile` with zeros where `map` leaves `shape`.
+  mlir::Value zeroOutside(mlir::Value tile,
+                          llvm::ArrayRef<mlir::AffineExpr> shape,
+                          mlir::AffineMap map, const Frame &frame);
 
   /// Returns a tile of i1 that tells where `map` stays within `shape`.
   mlir::Value computeMask(llvm::ArrayRef<mlir::AffineExpr> shape,
@@ -208,6 +225,9 @@ public:
   tile::StoreOp createStore(mlir::Value tile, mlir::Value memory,
                             mlir::AffineMap map, const Frame &frame);
   mlir::Value createStage(mlir::Value tile);
+  mlir::Value createRing(int64_t slots, llvm::ArrayRef<int64_t> slotShape,
+                         mlir::Type elementType, bool isInbox = false);
+  mlir::Value getSlot(mlir::Value ring, int64_t index = 0);
   mlir::Value createSplat(mlir::TypedAttr value, llvm::ArrayRef<int64_t> shape);
   mlir::Value
   createMap(mlir::ValueRange tiles, llvm::ArrayRef<int64_t> shape,
@@ -223,6 +243,7 @@ private:
                              mlir::Type elementType, mlir::AffineMap symbolic);
   mlir::Value addArgument(mlir::RankedTensorType type);
   mlir::Value addOutput(mlir::Value yielded);
+  void prefetchWeights();
   mlir::Value createDomain(llvm::ArrayRef<mlir::AffineExpr> shape);
   mlir::Value lookUp(PointwiseOp op, mlir::AffineMap map,
                      mlir::ValueRange indices, const Frame &frame);
@@ -245,6 +266,7 @@ private:
   llvm::SmallVector<FusedOp> storedRegions;
   mlir::gpu::GPUFuncOp kernel;
   llvm::SetVector<mlir::Value> inputs;
+  llvm::DenseMap<mlir::Value, std::pair<mlir::Value, mlir::AffineMap>> kept;
   llvm::SmallVector<mlir::Type> resultTypes;
   /// The inputs whose memory some of the results share, by result.
   llvm::SmallDenseMap<size_t, mlir::Value> continued;
@@ -255,6 +277,15 @@ private:
   llvm::SmallVector<mlir::Value> symbols;
   mlir::AffineExpr workgroups, phases;
   mlir::Value updatedInput;
+  bool runsBackwards = false;
+};
+
+/// A kernel that is only for asking questions about a region.
+struct ScratchKernel {
+  ScratchKernel(FusedOp region, const Chip &chip);
+
+  mlir::OwningOpRef<mlir::gpu::GPUModuleOp> module;
+  KernelBuilder builder;
 };
 
 Coordinates getShape(mlir::Value tensor);

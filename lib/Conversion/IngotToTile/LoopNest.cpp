@@ -1,6 +1,7 @@
 //===- LoopNest.cpp - A point in the loops of a contraction or reduction --===//
 
 #include "LoopNest.h"
+#include "mlir/Analysis/FlatLinearValueConstraints.h"
 #include "llvm/ADT/Sequence.h"
 
 using namespace mlir;
@@ -59,4 +60,36 @@ SmallVector<AffineExpr> LoopNest::locate(AffineMap map) const {
   return llvm::map_to_vector(map.getResults(), [&](AffineExpr coordinate) {
     return coordinate.replaceDims(indices);
   });
+}
+
+SmallVector<AffineExpr> LoopNest::locateAnywhere(AffineMap map) const {
+  LoopNest point = *this;
+  for (unsigned loop : getLoops())
+    point[loop] = getAffineDimExpr(loop, map.getContext());
+  return point.locate(map);
+}
+
+std::optional<Span> LoopNest::findSpan(AffineExpr coordinate,
+                                       std::optional<unsigned> pixel,
+                                       ArrayRef<unsigned> taps) const {
+  // The coefficient of each loop, then the constant.
+  SmallVector<int64_t> linear;
+  unsigned loops = extents.getNumResults();
+  if (failed(getFlattenedAffineExpr(coordinate, loops, extents.getNumSymbols(),
+                                    &linear)))
+    return std::nullopt;
+  Span span = {pixel ? std::exchange(linear[*pixel], 0) : 0,
+               linear.pop_back_val(), 1};
+  for (unsigned tap : taps) {
+    auto count = dyn_cast<AffineConstantExpr>(getExtent(tap));
+    if (!count)
+      return std::nullopt;
+    int64_t reach = std::exchange(linear[tap], 0) * (count.getValue() - 1);
+    span.first += std::min<int64_t>(reach, 0);
+    span.extent += std::abs(reach);
+  }
+  if (span.stride < 0 ||
+      llvm::any_of(linear, [](int64_t factor) { return factor != 0; }))
+    return std::nullopt;
+  return span;
 }

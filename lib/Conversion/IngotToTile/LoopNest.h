@@ -9,6 +9,16 @@ namespace ingot {
 
 using Loops = llvm::SmallVector<unsigned>;
 
+/// Where windows lie along one dimension: that of pixel `p` covers `extent`
+/// positions from `p * stride + first`.
+struct Span {
+  int64_t stride, first, extent;
+
+  int64_t getCovered(int64_t pixels) const {
+    return (pixels - 1) * stride + extent;
+  }
+};
+
 /// Holds an index for each loop, at first zero. Kernels assign them from tile
 /// coordinates, workgroup numbers and counters, then look up the tensors.
 class LoopNest {
@@ -36,6 +46,15 @@ public:
 
   /// Returns the coordinates that `map` gives at this point.
   llvm::SmallVector<mlir::AffineExpr> locate(mlir::AffineMap map) const;
+
+  /// Returns them over the loops that run more than once.
+  llvm::SmallVector<mlir::AffineExpr> locateAnywhere(mlir::AffineMap map) const;
+
+  /// Returns how such a coordinate slides along the `pixel` loop and the few
+  /// `taps`, if it depends on nothing else.
+  std::optional<Span> findSpan(mlir::AffineExpr coordinate,
+                               std::optional<unsigned> pixel,
+                               llvm::ArrayRef<unsigned> taps) const;
 
 private:
   mlir::AffineMap extents;

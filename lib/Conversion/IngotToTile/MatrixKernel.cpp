@@ -1,5 +1,6 @@
 //===- MatrixKernel.cpp - Tiles a contraction as a matrix product ---------===//
 
+#include "InputPatch.h"
 #include "Kernels.h"
 #include "Reduction.h"
 #include "ScheduleChooser.h"
@@ -64,6 +65,7 @@ private:
   Loops batch, depth;
   /// What the chip multiplies: the operands' type, or f16 in place of fp8.
   Type factorType;
+  std::optional<InputPatch> patch;
 
   Schedule schedule;
   /// The workgroup's product of the batch, part of the depth, and tile.
@@ -104,6 +106,10 @@ MatrixKernel::MatrixKernel(KernelBuilder &builder, ContractionOp op)
   if (!builder.getChip().getInstruction(factorType) ||
       getElementTypeOrSelf(op.getRhs()) != factorType)
     factorType = builder.getF16Type();
+  else if (getStorageType(factorType) == factorType)
+    patch = InputPatch::match(
+        op, sides[0].operand != op.getLhs() || sides[0].map != op.getLhsMap(),
+        sides[0].loops, depth);
 }
 
 bool MatrixKernel::isTooThin() {
@@ -157,6 +163,8 @@ ContractionTraits MatrixKernel::getTraits() {
                          !isa<BlockArgument>(pointwise.getYieldedValue()));
   });
   traits.canSplit = !hasEpilogue || traits.k > extremeDepth;
+  if (patch)
+    traits.patch = patch->getTraits(builder);
   // Pieces of a transposed operand cannot be reordered to give wide stores.
   traits.stagesResult = findStatistics() || (traits.operands[1].copyDim == 0u &&
                                              traits.resultBytes < 4);
@@ -167,6 +175,8 @@ void MatrixKernel::placeTile(const ContractionTraits &traits) {
   result.tileShape = {schedule.tileM, schedule.tileN};
   for (const Side &side : sides)
     result.sizes.push_back(nest.getCount(side.loops));
+  if (schedule.usesPatch)
+    result.sizes[0] = patch->countRows();
   auto countTiles = [&](unsigned side) {
     return result.sizes[side].ceilDiv(result.tileShape[side]);
   };
@@ -186,7 +196,8 @@ void MatrixKernel::placeTile(const ContractionTraits &traits) {
           result.tileShape[1 - slow]);
   part = workgroup[0];
   point = nest.at(batch, workgroup[batchPlace]);
-  tileIndex[slow] = workgroup[3 - batchPlace];
+  tileIndex[slow] =
+      builder.orderForCache(workgroup[3 - batchPlace], countTiles(slow));
   tileIndex[1 - slow] = workgroup[3];
 
   LoopNest element = point;
@@ -195,6 +206,8 @@ void MatrixKernel::placeTile(const ContractionTraits &traits) {
         builder.computeIndex(tileIndex[index] * result.tileShape[index]));
     element = element.at(side.loops, builder.getAffineDimExpr(index));
   }
+  if (schedule.usesPatch)
+    element = patch->at(element, builder.getAffineDimExpr(0));
   resultMap = builder.getMap(2, element.locate(op.getResultMap()));
 }
 
@@ -220,14 +233,22 @@ Value MatrixKernel::buildProduct() {
   AffineExpr length = point.getCount(depth);
   if (schedule.splitK > 1)
     length = length.ceilDiv(schedule.splitK * schedule.tileK) * schedule.tileK;
+  Value kept;
+  if (schedule.usesPatch)
+    kept = patch->load(builder, point, tileIndex[0] * schedule.tileM,
+                       schedule.tileM);
   auto buildBody = [&](Value firstColumn, ValueRange sum) -> Tiles {
-    Value lhs = stageOperand(0, firstColumn),
+    Value lhs = kept ? kept : stageOperand(0, firstColumn),
           rhs = stageOperand(1, firstColumn);
+    Tiles origin;
+    if (kept)
+      origin = patch->locate(builder, builder.addSymbol(firstColumn));
     return {tile::ContractOp::create(
         builder, lhs, rhs, sum[0],
         builder.getDenseI64ArrayAttr({schedule.wavesM, schedule.wavesN}),
         getStorageType(factorType) == factorType ? nullptr
-                                                 : TypeAttr::get(factorType))};
+                                                 : TypeAttr::get(factorType),
+        /*async=*/false, origin)};
   };
   scf::ForOp loop = builder.createLoop(part * length, part * length + length,
                                        schedule.tileK, zero, buildBody);

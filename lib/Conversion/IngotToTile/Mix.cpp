@@ -27,40 +27,27 @@ MixBuilder::MixBuilder(KernelBuilder &builder, const Member &member,
                          d1.floorDiv(width), d1 % width}),
       builder.getConstants({results * units, mix.depth}));
 
-  partials = createRing(1, schedule.getPartialShape(mix), builder.getF32Type());
+  partials = builder.createRing(1, schedule.getPartialShape(mix),
+                                builder.getF32Type());
   if (schedule.isLocal || schedule.stagesMessages)
     // A fast member sends the next message while a slow one reads the last.
-    inbox = createRing(schedule.isLocal ? 2 : 1, schedule.getMessageShape(mix),
-                       elementType, schedule.isLocal);
+    inbox = builder.createRing(schedule.isLocal ? 2 : 1,
+                               schedule.getMessageShape(mix), elementType,
+                               schedule.isLocal);
 
   for (int64_t strip : llvm::seq(mix.parkedStrips)) {
     Value tile =
         loadWeights(builder.getAffineConstantExpr(mix.heldStrips + strip), 1);
     if (!parked)
-      parked =
-          createRing(mix.parkedStrips,
-                     cast<ShapedType>(tile.getType()).getShape(), elementType);
-    tile::ParkOp::create(builder, tile, getSlot(parked, strip));
+      parked = builder.createRing(mix.parkedStrips,
+                                  cast<ShapedType>(tile.getType()).getShape(),
+                                  elementType);
+    tile::ParkOp::create(builder, tile, builder.getSlot(parked, strip));
   }
   for (int64_t first = 0; first < mix.heldStrips; first += mix.fetchedStrips)
     held.push_back(
         loadWeights(builder.getAffineConstantExpr(first),
                     std::min(mix.fetchedStrips, mix.heldStrips - first)));
-}
-
-Value MixBuilder::createRing(int64_t slots, ArrayRef<int64_t> slotShape,
-                             Type elementType, bool isInbox) {
-  SmallVector<int64_t> shape = {slots};
-  llvm::append_range(shape, slotShape);
-  return tile::RingOp::create(
-      builder,
-      tile::SharedType::get(builder.getContext(), shape, elementType, nullptr),
-      nullptr, isInbox);
-}
-
-Value MixBuilder::getSlot(Value ring, int64_t index) {
-  return tile::SlotOp::create(builder, ring,
-                              arith::ConstantIndexOp::create(builder, index));
 }
 
 /// Views the memory of a message as samples by depth.
@@ -167,7 +154,7 @@ Value MixBuilder::stageMessage() {
   AffineMap map = builder.getMap(
       1, {place.floorDiv(block) % schedule.samples,
           place.floorDiv(block * schedule.samples) * block + place % block});
-  Value slot = getSlot(inbox);
+  Value slot = builder.getSlot(inbox);
   Value source = builder.createView(viewBySample(message), map,
                                     builder.getConstants({length}));
 
@@ -209,7 +196,7 @@ Value MixBuilder::accumulate(Value sums) {
       sums = addProduct(sums, held[first / mix.fetchedStrips], rhs, 0);
     for (int64_t strip = std::max(first, mix.heldStrips); strip < last;
          ++strip) {
-      Value slot = getSlot(parked, strip - mix.heldStrips);
+      Value slot = builder.getSlot(parked, strip - mix.heldStrips);
       Value lhs = tile::UnparkOp::create(
           builder,
           RankedTensorType::get(cast<ShapedType>(slot.getType()).getShape(),
@@ -238,7 +225,7 @@ Value MixBuilder::accumulate(Value sums) {
 SmallVector<Value> MixBuilder::addSlices(Value sums) {
   AffineExpr d0, d1, d2;
   bindDims(builder.getContext(), d0, d1, d2);
-  Value slot = getSlot(partials);
+  Value slot = builder.getSlot(partials);
   ArrayRef<int64_t> sumShape = cast<ShapedType>(sums.getType()).getShape();
   builder.createStore(
       sums, slot, builder.getMap(3, {d0, d2, d1}),

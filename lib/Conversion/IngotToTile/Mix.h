@@ -42,9 +42,6 @@ public:
   llvm::SmallVector<mlir::Value> multiply(mlir::Value isReady);
 
 private:
-  mlir::Value createRing(int64_t slots, llvm::ArrayRef<int64_t> shape,
-                         mlir::Type elementType, bool isInbox = false);
-  mlir::Value getSlot(mlir::Value ring, int64_t index = 0);
   mlir::Value viewBySample(mlir::Value memory);
   mlir::Value loadStrips(mlir::Value matrix, mlir::AffineExpr line,
                          int64_t lines, mlir::AffineExpr first, int64_t count,

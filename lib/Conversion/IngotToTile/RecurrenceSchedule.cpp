@@ -167,11 +167,11 @@ double Planner::estimateStep(const MixSchedule &mix, int64_t results) const {
   if (!schedule.isLocal) {
     bool isStaged = schedule.stagesMessages;
     double fetched = messageBytes * (isStaged ? 1 : schedule.dot.rowWaves);
-    exchange = 1200 + fetched / cacheBytesPerCycle +
+    exchange = 800 + 3 * schedule.members + fetched / cacheBytesPerCycle +
                (isStaged ? 100 + messageBytes / sharedBytesPerCycle
                          : 300 * ((mix.strips - 1) / mix.fetchedStrips));
   } else if (schedule.members > 1) {
-    exchange = 350 + messageBytes / 16;
+    exchange = 350 + messageBytes / 32;
   }
 
   double multiplies =
@@ -192,7 +192,9 @@ double Planner::estimateStep(const MixSchedule &mix, int64_t results) const {
                     llvm::product_of(schedule.getPartialShape(mix)) * 4 /
                         sharedBytesPerCycle +
                     waves * cellsPerThread * schedule.slices * results;
-  return exchange + product + partials;
+  // Other counts need a division, and masks that differ between lanes.
+  double oddness = llvm::isPowerOf2_64(schedule.samples) ? 0 : 100;
+  return exchange + product + partials + oddness;
 }
 
 double Planner::estimateCycles() const {

@@ -129,6 +129,9 @@ Value KernelBuilder::computeTile(Value tensor, AffineMap map, Frame &frame) {
         *this, RankedTensorType::get(frame.tileShape, getI32Type()),
         createView(createDomain(getShape(tensor)), map, frame.sizes),
         frame.origin);
+  } else if (auto [memory, place] = kept.lookup(tensor); memory) {
+    tile = createLoad(createView(memory, composeMaps(place, map), frame.sizes),
+                      frame);
   } else if (isInput(tensor)) {
     tile = load(tensor, getView(tensor));
   } else if (PointwiseOp copy = getLoadedCopy(*this, tensor)) {
@@ -167,9 +170,14 @@ void KernelBuilder::loadInputs(Value tensor, AffineMap map, Frame &frame) {
 Value KernelBuilder::computePaddedTile(Value tensor, AffineMap map,
                                        Frame &frame) {
   Value tile = computeTile(tensor, map, frame);
-  if (isInput(tensor) || getLoadedCopy(*this, tensor))
+  if (isInput(tensor) || kept.contains(tensor) || getLoadedCopy(*this, tensor))
     return tile;
-  Value inside = computeMask(getShape(tensor), map, frame);
+  return zeroOutside(tile, getShape(tensor), map, frame);
+}
+
+Value KernelBuilder::zeroOutside(Value tile, ArrayRef<AffineExpr> shape,
+                                 AffineMap map, const Frame &frame) {
+  Value inside = computeMask(shape, map, frame);
   return createMap({inside, tile}, frame.tileShape, [&](ValueRange elements) {
     Value zero =
         arith::ConstantOp::create(*this, getZeroAttr(elements[1].getType()));

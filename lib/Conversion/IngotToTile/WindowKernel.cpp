@@ -142,6 +142,7 @@ void WindowKernel::build() {
   Coordinates workgroup = builder.distribute(
       {size.ceilDiv(length), reduction.nest.getCount(phases)},
       threads / chip.waveSize);
+  workgroup[0] = builder.orderForCache(workgroup[0], size.ceilDiv(length));
   Frame frame = {{size},
                  {builder.computeIndex(workgroup[0] * length)},
                  {length},

@@ -97,6 +97,7 @@ private:
 
   // LowerContraction.cpp
   mlir::LogicalResult lowerContraction(tile::ContractOp op);
+  std::array<tile::IndexExpr, 2> getOrigin(tile::ContractOp op);
   void contractInRegisters(tile::ContractOp op, const tile::MatrixPlan &plan,
                            llvm::MutableArrayRef<mlir::Value> accumulator);
   mlir::Value multiply(const MatrixInstruction &instruction, mlir::Value lhs,

@@ -10,6 +10,14 @@ using namespace mlir;
 using namespace ingot;
 using namespace ingot::tile;
 
+/// Returns the row and column at which the left-hand side starts.
+std::array<IndexExpr, 2> KernelLowering::getOrigin(ContractOp op) {
+  if (op.getOrigin().empty())
+    return {};
+  return {indices.getIndex(op.getOrigin()[0]),
+          indices.getIndex(op.getOrigin()[1])};
+}
+
 LogicalResult KernelLowering::lowerContraction(ContractOp op) {
   FailureOr<MatrixPlan> plan = MatrixPlan::get(op, chip);
   if (failed(plan))
@@ -30,6 +38,14 @@ LogicalResult KernelLowering::lowerContraction(ContractOp op) {
            << "has layouts that " << chip.name
            << " cannot use; let tile-assign-layouts choose them";
 
+  std::array<IndexExpr, 2> origin = getOrigin(op);
+  if (!op.getOrigin().empty() &&
+      (lhs.getSwizzle().getTransposed() || lhs.getDimSize(0) % 8 != 0 ||
+       plan->depth % lhs.getSwizzle().getPanel() != 0 ||
+       !origin[1].isMultipleOf(lhs.getSwizzle().getPanel())))
+    return op.emitOpError("must take whole panels of a matrix that is not "
+                          "transposed and has a multiple of 8 rows");
+
   Registers accumulator = tiles.at(op.getAccumulator());
   if (plan->instruction->isAsync()) {
     // The waves that issue an instruction together all name its first row.
@@ -47,7 +63,11 @@ LogicalResult KernelLowering::lowerContraction(ContractOp op) {
                             indices.getSlotOffset(memory) + position * stride),
           type};
     };
-    SharedOperand left = getOperand(op.getLhs(), first[0]);
+    // Panels lie one after another, like further rows.
+    SharedOperand left =
+        getOperand(op.getLhs(), first[0] + origin[0] +
+                                    origin[1] / lhs.getSwizzle().getPanel() *
+                                        lhs.getDimSize(0));
     vendor->startContraction(left, getOperand(op.getRhs(), first[1]),
                              plan->columns / plan->columnWaves, accumulator);
     if (!op.getAsync())
@@ -85,6 +105,7 @@ void KernelLowering::contractInRegisters(ContractOp op, const MatrixPlan &plan,
     Value memory = op->getOperand(side);
     auto ofLane = toCoordinates(
         side ? instruction.rhsLanes : instruction.lhsLanes, lane, 2);
+    auto [row, column] = side ? std::array<IndexExpr, 2>() : getOrigin(op);
     int64_t step = side ? instruction.columns : instruction.rows;
     SmallVector<Registers> repeats(side ? plan.getColumnRepeats()
                                         : plan.getRowRepeats());
@@ -92,8 +113,8 @@ void KernelLowering::contractInRegisters(ContractOp op, const MatrixPlan &plan,
       for (int64_t part = 0; part < run; part += width) {
         IndexExpr offset =
             getSwizzledOffset(cast<SharedType>(memory.getType()),
-                              ofWave[side] + ofLane[0] + repeat * step,
-                              ofLane[1] * run + start + part);
+                              row + ofWave[side] + ofLane[0] + repeat * step,
+                              column + ofLane[1] * run + start + part);
         registers.append(unpack(loadShared(
             readType, memory, {offset + indices.getSlotOffset(memory)})));
       }

@@ -122,6 +122,12 @@ public:
   }
 
   void barrier(bool) override {
+    // LLVM would sink a load past the barrier, into a branch that uses it. Only
+    // something that may store stops that.
+    LLVM::InlineAsmOp::create(builder, TypeRange(), ValueRange(), "",
+                              "~{memory}",
+                              /*hasSideEffects=*/true, /*isAlignStack=*/false,
+                              LLVM::TailCallKind::None, nullptr, nullptr);
     // Matrix instructions that slipped past would delay the loads that follow.
     ROCDL::SchedBarrier::create(builder, /*mask=*/0);
     if (!hasAsyncCopies()) {

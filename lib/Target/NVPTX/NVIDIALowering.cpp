@@ -175,7 +175,7 @@ public:
     for (size_t first = 0; first < accumulator.size(); first += registers)
       blocks.push_back(packStruct(accumulator.slice(first, registers)));
     NVVM::WgmmaFenceAlignedOp::create(builder);
-    for (int64_t column = 0; column < lhs.type.getDimSize(1); column += depth)
+    for (int64_t column = 0; column < rhs.type.getDimSize(1); column += depth)
       for (auto [index, block] : llvm::enumerate(blocks))
         block = NVVM::WgmmaMmaAsyncOp::create(
             builder, block.getType(), block,

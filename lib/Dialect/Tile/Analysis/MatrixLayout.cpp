@@ -9,9 +9,9 @@ using namespace ingot;
 using namespace ingot::tile;
 
 FailureOr<MatrixPlan> MatrixPlan::get(ContractOp op, const Chip &chip) {
-  SharedType lhs = op.getLhs().getType();
-  MatrixPlan plan = {chip.getInstruction(op.getFactorType()), lhs.getDimSize(0),
-                     op.getType().getDimSize(1), lhs.getDimSize(1)};
+  MatrixPlan plan = {chip.getInstruction(op.getFactorType()),
+                     op.getType().getDimSize(0), op.getType().getDimSize(1),
+                     op.getRhs().getType().getDimSize(1)};
   if (!plan.instruction)
     return op.emitOpError()
            << chip.name << " cannot contract " << op.getFactorType();

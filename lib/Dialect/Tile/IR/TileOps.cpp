@@ -336,10 +336,14 @@ int64_t ReduceOp::countWavesInLine() {
 
 LogicalResult ContractOp::verify() {
   SharedType lhs = getLhs().getType(), rhs = getRhs().getType();
+  bool isPart = !getOrigin().empty();
+  if (isPart && (getOrigin().size() != 2 || getType().getRank() != 2))
+    return emitOpError("must start from a row and a column");
   if (lhs.getRank() != 2 || rhs.getRank() != 2 ||
-      lhs.getDimSize(1) != rhs.getDimSize(1))
+      (!isPart && lhs.getDimSize(1) != rhs.getDimSize(1)))
     return emitOpError("operands must be matrices with rows of equal length");
-  int64_t shape[] = {lhs.getDimSize(0), rhs.getDimSize(0)};
+  int64_t shape[] = {isPart ? getType().getDimSize(0) : lhs.getDimSize(0),
+                     rhs.getDimSize(0)};
   if (getAs() && (!lhs.getElementType().isInteger(8) || !getAs()->isFloat(8)))
     return emitOpError("only i8 operands can stand for an 8-bit float type");
   Builder builder(getContext());

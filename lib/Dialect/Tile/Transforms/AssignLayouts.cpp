@@ -171,8 +171,8 @@ FailureOr<LayoutAttr> LayoutAssigner::chooseMatrixLayout(const Group &group) {
     if (failed(plan))
       return failure();
     auto [lhsRead, rhsRead] = plan->getRowsRead();
-    SwizzleAttr lhs =
-        swizzleOperand(op.getLhs(), Digit{0, plan->rows, 1}, lhsRead);
+    SwizzleAttr lhs = swizzleOperand(
+        op.getLhs(), Digit{0, op.getLhs().getType().getDimSize(0), 1}, lhsRead);
     SwizzleAttr rhs =
         swizzleOperand(op.getRhs(), plan->getColumnOrder(run), rhsRead);
     LayoutAttr layout = plan->getResultLayout(lhs, rhs);

@@ -288,6 +288,9 @@ void LoopPipeliner::run() {
     CommitCopiesOp::create(rewriter, loc);
   }
   SmallVector<Value> loaded = loadRegisters({first, 0});
+  // A wait for the loop's own copies covers those that were started earlier.
+  if (copied.empty() && !loop->getBlock()->getOps<CommitCopiesOp>().empty())
+    AwaitCopiesOp::create(rewriter, loc, 0);
   bool loadsInLoop = iterations > 1 && !loaded.empty();
   if (loadsInLoop) {
     loop = cast<scf::ForOp>(*loop.replaceWithAdditionalIterOperands(

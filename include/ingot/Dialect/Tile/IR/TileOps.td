@@ -302,6 +302,9 @@ def Tile_ContractOp : Tile_Op<"contract", [AllTypesMatch<["accumulator", "result
     f32, or in i32 for i8. `waves` may say how many waves share the rows and the
     columns. `as` names the 8-bit float type that i8 operands stand for.
 
+    With `from`, the left-hand side is the part of a larger matrix that starts at
+    that row and column. The column must be a multiple of the matrix's panel.
+
     An `async` contraction may still be reading its operands when the op ends.
     Its result may only go to `tile.await_contract` or to the next contraction.
 
@@ -316,10 +319,11 @@ def Tile_ContractOp : Tile_Op<"contract", [AllTypesMatch<["accumulator", "result
                        OptionalAttr<ConfinedAttr<DenseI64ArrayAttr, [
                          DenseArrayCount<2>,
                          DenseArrayStrictlyPositive<DenseI64ArrayAttr>]>>:$waves,
-                       OptionalAttr<TypeAttr>:$as, UnitAttr:$async);
+                       OptionalAttr<TypeAttr>:$as, UnitAttr:$async,
+                       Variadic<Index>:$origin);
   let results = (outs Tile_Tile:$result);
   let assemblyFormat = [{
-    (`async` $async^)? $lhs `,` $rhs `,` $accumulator (`waves` $waves^)?
+    (`async` $async^)? $lhs (`from` `[` $origin^ `]`)? `,` $rhs `,` $accumulator (`waves` $waves^)?
     (`as` $as^)? attr-dict `:` qualified(type($lhs)) `,` qualified(type($rhs))
     `,` type($result)
   }];

@@ -1,0 +1,472 @@
+//===- ChainSchedule.cpp - Picks the tiles of a chain ---------------------===//
+//
+// As for a lone product, the model prices a workgroup on each resource of a
+// compute unit, and adds the latencies that its neighbours there cannot hide.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Chain.h"
+#include "llvm/ADT/Sequence.h"
+#include <cmath>
+
+using namespace mlir;
+using namespace ingot;
+using llvm::divideCeilSigned;
+using tile::MatrixPlan;
+
+/// Returns the step of an operand's depth, which fills whole chunks.
+static int64_t getDepthStep(const MatrixInstruction &instruction) {
+  return std::max(instruction.depth,
+                  tile::chunkBytes / instruction.getElementBytes());
+}
+
+int64_t ChainSchedule::getDepth(const Link &link) const {
+  return link.readsHead
+             ? head.columns
+             : llvm::alignTo(link.depth, getDepthStep(*expansion.instruction));
+}
+
+/// Divides a product among `waves` with the least padding, and then the least
+/// reading. The columns are padded to a multiple of `columnStep` too.
+static std::optional<MatrixPlan> fit(const MatrixInstruction *instruction,
+                                     int64_t waves, int64_t rows,
+                                     int64_t columns, int64_t depth,
+                                     int64_t columnStep = 1) {
+  auto getCost = [](const MatrixPlan &plan) {
+    return std::pair(plan.rows * plan.columns,
+                     plan.rows / plan.rowWaves +
+                         plan.columns / plan.columnWaves);
+  };
+  std::optional<MatrixPlan> best;
+  for (int64_t rowWaves = 1; rowWaves <= waves; rowWaves *= 2) {
+    int64_t columnWaves = waves / rowWaves;
+    MatrixPlan plan = {
+        instruction,
+        int64_t(llvm::alignTo(rows, instruction->rows * rowWaves)),
+        int64_t(llvm::alignTo(
+            columns, std::lcm(instruction->columns * columnWaves, columnStep))),
+        depth,
+        rowWaves,
+        columnWaves};
+    // Each group of waves reads all of its columns for an instruction.
+    bool isCheaper = !best || (instruction->isAsync()
+                                   ? getCost(plan).first <= getCost(*best).first
+                                   : getCost(plan) < getCost(*best));
+    if (plan.findProblem().empty() && isCheaper)
+      best = plan;
+  }
+  return best;
+}
+
+namespace {
+
+/// Cycles on the resources of a compute unit.
+struct Work {
+  double matrix = 0, shared = 0, issue = 0, cache = 0;
+
+  double getBusy() const {
+    auto fourth = [](double x) { return x * x * x * x; };
+    return std::sqrt(std::sqrt(fourth(matrix) + fourth(shared) + fourth(issue) +
+                               fourth(cache)));
+  }
+  void add(const Work &other, double times) {
+    matrix += other.matrix * times;
+    shared += other.shared * times;
+    issue += other.issue * times;
+    cache += other.cache * times;
+  }
+};
+
+/// What one schedule asks of a compute unit, and how long it should take.
+class Estimate {
+public:
+  Estimate(const Chain &chain, const Chip &chip, ChainSchedule &schedule)
+      : chain(chain), chip(chip), schedule(schedule),
+        threads(schedule.waves * chip.waveSize),
+        chunks(divideCeilSigned(chain.expansions.front().channels,
+                                schedule.expansion.columns)) {}
+
+  /// Sets the schedule's estimate and resident workgroups, if it fits.
+  bool run();
+
+private:
+  int64_t countSlots(int64_t stages, int64_t iterations) const {
+    return std::min(
+        {stages, iterations, chip.asyncCopies.minBytes ? stages : 2});
+  }
+  /// Returns the registers that a thread needs for `bytes` of the workgroup's.
+  double spread(double bytes) const { return bytes / 4 / threads; }
+  double getIssue(double scalarOps) const {
+    return scalarOps / (chip.waveSize == 64 ? 64 : 128);
+  }
+  /// A few waves cannot keep a unit's issue slots busy.
+  double getTimeAlone(Work work) const {
+    work.issue *= std::max(1.0, 10.0 / schedule.waves);
+    return work.getBusy();
+  }
+  void addProduct(Work &work, MatrixPlan plan, int64_t depth) const;
+  double addFetch(Work &work, const LoadTraits &traits, double elements,
+                  int64_t elementBytes, bool isPipelined) const;
+  void addEpilogue(Work &work, const Link &link, double rows,
+                   int64_t columns) const;
+  void priceHead();
+  void priceChunk();
+  void priceWindow(Work &work);
+  int64_t countWorkgroups() const;
+  double countMemoryBytes() const;
+
+  const Chain &chain;
+  const Chip &chip;
+  ChainSchedule &schedule;
+  int64_t threads, chunks;
+
+  Work total;
+  /// The time of a workgroup that has a compute unit to itself.
+  double serial = 0;
+  double registers = 0, sharedBytes = 0;
+};
+
+} // namespace
+
+constexpr double sharedBytesPerCycle = 128;
+/// In cycles: a load that nothing hides, and a barrier with the wait before it.
+constexpr double loadLatency = 900, phaseLatency = 150;
+constexpr double spareRegisters = 36;
+
+void Estimate::addProduct(Work &work, MatrixPlan plan, int64_t depth) const {
+  const MatrixInstruction &instruction = *plan.instruction;
+  double columnReaders =
+      instruction.isAsync() ? plan.rows / (instruction.rows * instruction.waves)
+                            : plan.rowWaves;
+  work.matrix +=
+      double(plan.rows) * plan.columns * depth / instruction.throughput;
+  work.shared += (plan.rows * plan.columnWaves + plan.columns * columnReaders) *
+                 depth * instruction.getElementBytes() / sharedBytesPerCycle;
+}
+
+/// Returns the registers that the elements pass through.
+double Estimate::addFetch(Work &work, const LoadTraits &traits, double elements,
+                          int64_t elementBytes, bool isPipelined) const {
+  bool isCopied = isPipelined && traits.copyDim == 1u;
+  double accesses = elements * traits.loads / traits.widths[1];
+  work.cache += elements * elementBytes / (0.7 * chip.cacheBytesPerCycle);
+  work.shared += elements * elementBytes / sharedBytesPerCycle;
+  work.issue +=
+      getIssue(accesses * (isCopied ? 4 : 10) + elements * traits.arithmetic);
+  return (isCopied
+              ? 0
+              : std::max(spread(elements * elementBytes), accesses / threads)) +
+         (isPipelined ? 2 * accesses / threads : 0);
+}
+
+/// Part of the cost of a cache line is paid however little of it is used.
+static double getLineWaste(int64_t columns, const Link &link) {
+  double run = columns * link.getElementType().getIntOrFloatBitWidth() / 8.0;
+  return columns >= link.channels ? 1 : 0.7 + 0.6 * tile::lineBytes / run;
+}
+
+void Estimate::addEpilogue(Work &work, const Link &link, double rows,
+                           int64_t columns) const {
+  double elements = rows * columns;
+  work.issue += getIssue(elements * (link.traits.arithmetic + 2));
+  work.cache += elements * (link.traits.addedBytes + 1.5 * link.storedBytes) *
+                getLineWaste(columns, link) / (0.7 * chip.cacheBytesPerCycle);
+}
+
+void Estimate::priceHead() {
+  const MatrixPlan &plan = schedule.head;
+  int64_t elementBytes = plan.instruction->getElementBytes();
+  int64_t iterations = divideCeilSigned(chain.head->depth, plan.depth);
+  Work step, epilogue, start;
+  int64_t streamedRows = schedule.usesPatch ? 0 : plan.rows, keptElements = 0;
+  if (const std::optional<PatchTraits> &patch = chain.head->traits.patch;
+      schedule.usesPatch)
+    keptElements = patch->countRows(plan.rows) * patch->channels;
+  addFetch(start, chain.head->traits.operands[0], keptElements, elementBytes,
+           true);
+  total.add(start, 1);
+  addProduct(step, plan, plan.depth);
+  registers = spread(plan.rows * plan.columns * 4);
+  for (auto [traits, rows] : llvm::zip_equal(
+           chain.head->traits.operands, std::array{streamedRows, plan.columns}))
+    registers += addFetch(step, traits, rows * plan.depth, elementBytes, true);
+  addEpilogue(epilogue, *chain.head, plan.rows, plan.columns);
+  total.add(step, iterations);
+  total.add(epilogue, 1);
+  double lookahead = std::max<int64_t>(schedule.headStages - 1, 1);
+  serial += loadLatency + start.cache + epilogue.issue + phaseLatency +
+            iterations * std::max(step.getBusy() + phaseLatency,
+                                  loadLatency / lookahead);
+  sharedBytes = ((streamedRows + plan.columns) * plan.depth *
+                     countSlots(schedule.headStages, iterations) +
+                 keptElements) *
+                    elementBytes +
+                2 * tile::swizzleAlignment;
+}
+
+void Estimate::priceWindow(Work &work) {
+  const Link &window = *chain.window;
+  int64_t chunk = schedule.expansion.columns;
+  double cells =
+      std::max<int64_t>(llvm::PowerOf2Ceil(llvm::product_of(schedule.pixels) /
+                                           schedule.neighbours) *
+                            chunk,
+                        threads);
+  const Span &span = window.spans[schedule.slidingDim];
+  double terms = window.depth * schedule.neighbours;
+  double reads = std::min<double>(
+      terms, window.depth / span.extent * span.getCovered(schedule.neighbours));
+  double weights = (window.maps.size() - 1) * window.depth;
+  // Narrow reads take as long to issue as wide ones.
+  work.issue += getIssue(cells * (terms + reads + 1.5 * weights) +
+                         (reads + weights + 4 * schedule.neighbours) * threads);
+  work.shared += cells * reads *
+                 window.getElementType().getIntOrFloatBitWidth() / 8 /
+                 sharedBytesPerCycle;
+  addEpilogue(work, window, cells / chunk * schedule.neighbours, chunk);
+}
+
+void Estimate::priceChunk() {
+  const MatrixPlan &plan = schedule.expansion;
+  int64_t elementBytes = plan.instruction->getElementBytes();
+  double elements = plan.rows * plan.columns;
+  double heldBytes = 0, streamedBytes = 0, held = 0, passing = 0;
+  Work start, products, scalars;
+  int64_t phases = 2;
+  bool isPipelined = schedule.stages > 1;
+  for (const Link &link : chain.expansions) {
+    int64_t depth = schedule.getDepth(link);
+    if (chain.gathers()) {
+      // Lanes that have no row of their own repeat another's work.
+      double box =
+          llvm::product_of(link.getBox(chain.getCovered(schedule.pixels)));
+      double gathered = std::lcm(plan.rows, threads) * depth;
+      start.issue += getIssue(25 * box + gathered);
+      start.shared += gathered * (2 + elementBytes) / sharedBytesPerCycle;
+      registers = std::max(
+          registers, std::max(box / threads, spread(gathered * elementBytes)));
+      sharedBytes = (plan.rows * depth + box + threads) * elementBytes +
+                    2 * tile::swizzleAlignment;
+      serial += loadLatency + phaseLatency;
+    } else if (!link.readsHead) {
+      registers =
+          std::max(registers, addFetch(start, link.traits.operands[0],
+                                       plan.rows * depth, elementBytes, false));
+      serial += loadLatency;
+    }
+    held += addFetch(products, link.traits.operands[1], plan.columns * depth,
+                     elementBytes, isPipelined) +
+            2 * spread(elements * link.traits.addedBytes);
+    addProduct(products, plan, depth);
+    addEpilogue(scalars, link, plan.rows, plan.columns);
+    passing += spread(elements * 4) * (passing == 0 ? 1.25 : 0.5);
+    heldBytes += plan.rows * depth * elementBytes;
+    streamedBytes += plan.columns * depth * elementBytes;
+  }
+  if (chain.window) {
+    priceWindow(scalars);
+    heldBytes +=
+        elements * chain.window->getElementType().getIntOrFloatBitWidth() / 8;
+    double cells = llvm::PowerOf2Ceil(llvm::product_of(schedule.pixels) /
+                                      schedule.neighbours) *
+                   plan.columns;
+    double values = (chain.window->maps.size() - 1) * chain.window->depth +
+                    schedule.neighbours + 4;
+    passing = std::max(passing, std::max(cells / threads, 1.0) * values);
+    ++phases;
+  }
+  Work end;
+  if (const std::optional<Link> &link = chain.projection) {
+    const MatrixPlan &last = schedule.projection;
+    int64_t bytes = last.instruction->getElementBytes();
+    held += spread(last.rows * last.columns * 4) +
+            addFetch(products, link->traits.operands[1],
+                     last.columns * last.depth, bytes, isPipelined);
+    addProduct(products, last, last.depth);
+    addEpilogue(end, *link, last.rows, last.columns);
+    heldBytes += last.rows * last.depth * bytes;
+    streamedBytes += last.columns * last.depth * bytes;
+    phases += 2;
+    serial += loadLatency / 2;
+  }
+  scalars.shared += elements * elementBytes / sharedBytesPerCycle;
+  scalars.issue += getIssue(40 * phases * threads);
+  start.issue += getIssue(300 * threads);
+
+  for (auto [work, times] : {std::pair(start, int64_t(1)),
+                             {products, chunks},
+                             {scalars, chunks},
+                             {end, 1}}) {
+    total.add(work, times);
+    serial += getTimeAlone(work) * times;
+  }
+  serial += chunks * (phases * phaseLatency + (isPipelined ? 0 : 200));
+  registers = std::max(registers, held + passing);
+  // Each buffer may be padded to its alignment.
+  sharedBytes =
+      std::max(sharedBytes,
+               heldBytes + streamedBytes * countSlots(schedule.stages, chunks) +
+                   3 * tile::swizzleAlignment);
+}
+
+int64_t Estimate::countWorkgroups() const {
+  if (!chain.window)
+    return divideCeilSigned(schedule.usesPatch
+                                ? chain.head->traits.patch->rows
+                                : chain.expansions.front().traits.countPixels(),
+                            schedule.expansion.rows);
+  int64_t count = 1;
+  for (auto [extent, size] :
+       llvm::zip(schedule.pixels, chain.window->traits.shape))
+    count *= divideCeilSigned(size, extent);
+  return count;
+}
+
+double Estimate::countMemoryBytes() const {
+  double bytes = 0;
+  auto add = [&](const Link &link, bool readsInput) {
+    bytes += llvm::product_of(link.traits.shape) *
+                 (link.traits.addedBytes + link.storedBytes) +
+             link.traits.operands[1].bytes +
+             (readsInput ? link.traits.operands[0].bytes : 0);
+  };
+  if (chain.head)
+    add(*chain.head, true);
+  for (const Link &link : chain.expansions)
+    add(link, !link.readsHead);
+  for (const std::optional<Link> *link : {&chain.window, &chain.projection})
+    if (*link)
+      add(**link, false);
+  return bytes;
+}
+
+bool Estimate::run() {
+  if (chain.head)
+    priceHead();
+  priceChunk();
+  // Without an asynchronous unit, the operands pass through registers too.
+  registers = llvm::alignTo(
+      int64_t(registers + spareRegisters +
+              (schedule.expansion.instruction->isAsync() ? 0 : 40)),
+      8);
+  if (sharedBytes > chip.workgroupSharedBytes ||
+      registers > std::min(chip.threadRegisters, chip.unitRegisters / threads))
+    return false;
+
+  double perUnit = divideCeilSigned(countWorkgroups(), chip.computeUnits);
+  schedule.residentWorkgroups = std::min<double>(
+      {chip.unitSharedBytes / (sharedBytes + chip.reservedSharedBytes),
+       chip.unitRegisters / (registers * threads), perUnit + 1, 4});
+  double rounds = std::max(1.0, perUnit / schedule.residentWorkgroups);
+  double memory =
+      countMemoryBytes() / (chip.memoryBytesPerCycle * chip.computeUnits);
+  auto cube = [](double x) { return x * x * x; };
+  schedule.cycles = std::cbrt(cube(perUnit * total.getBusy()) +
+                              cube(rounds * serial) + cube(memory));
+  return true;
+}
+
+/// Returns the extents to try for a tile along a dimension of `size` pixels.
+static SmallVector<int64_t> getExtents(int64_t size) {
+  llvm::SmallSetVector<int64_t, 8> extents;
+  for (int64_t most : {4, 7, 8, 14, 16, 28})
+    extents.insert(divideCeilSigned(size, divideCeilSigned(size, most)));
+  return llvm::to_vector(extents);
+}
+
+/// Returns the tiles of pixels to try, with the rows of the expansion for each.
+static SmallVector<std::pair<ChainSchedule, int64_t>, 0>
+getPixelTiles(const Chain &chain) {
+  SmallVector<std::pair<ChainSchedule, int64_t>, 0> tiles;
+  if (!chain.window) {
+    for (int64_t rows : {32, 64, 128, 192, 256})
+      tiles.push_back({{}, rows});
+    return tiles;
+  }
+  // The tile spans the last two dimensions of the pixels. Threads slide along
+  // the first of them, so that lanes read neighbours in memory.
+  ArrayRef<int64_t> sizes = ArrayRef(chain.window->traits.shape).drop_back();
+  ChainSchedule schedule;
+  schedule.slidingDim = std::max<size_t>(sizes.size(), 2) - 2;
+  schedule.pixels.assign(sizes.size(), 1);
+  for (int64_t width : getExtents(sizes.back())) {
+    for (int64_t height : getExtents(sizes[schedule.slidingDim])) {
+      schedule.pixels.back() = width;
+      schedule.pixels[schedule.slidingDim] = height;
+      constexpr int64_t maxUnrolledTerms = 100;
+      for (schedule.neighbours = 1; schedule.neighbours <= 8;
+           ++schedule.neighbours)
+        if (height % schedule.neighbours == 0 &&
+            schedule.neighbours * chain.window->depth <= maxUnrolledTerms)
+          tiles.push_back(
+              {schedule, llvm::product_of(chain.getCovered(schedule.pixels))});
+    }
+  }
+  return tiles;
+}
+
+static bool allowsPatch(const Chain &chain, const ChainSchedule &schedule) {
+  return chain.head && chain.head->traits.patch &&
+         chain.head->traits.patch->allowsStep(
+             schedule.head.depth, schedule.head.instruction->getElementBytes());
+}
+
+std::optional<ChainSchedule> ingot::chooseSchedule(const Chain &chain,
+                                                   const Chip &chip) {
+  auto getInstruction = [&](const Link &link) {
+    return chip.getInstruction(link.getElementType());
+  };
+  const MatrixInstruction *expanding = getInstruction(chain.expansions.front());
+  std::optional<ChainSchedule> best;
+  auto consider = [&](ChainSchedule schedule) {
+    if (Estimate(chain, chip, schedule).run() &&
+        (!best || schedule.cycles < best->cycles))
+      best = schedule;
+  };
+
+  for (auto [schedule, rows] : getPixelTiles(chain)) {
+    for (int64_t waves : {4, 8}) {
+      for (int64_t chunk : {16, 32, 64, 128}) {
+        schedule.waves = waves;
+        std::optional<MatrixPlan> expansion =
+            fit(expanding, waves, rows, chunk, getDepthStep(*expanding));
+        if (!expansion || expansion->columns != chunk ||
+            chunk >= 2 * chain.expansions.front().channels + 16)
+          continue;
+        schedule.expansion = *expansion;
+        // Without a window all layers have the same rows.
+        auto adopt = [&](MatrixPlan &plan, std::optional<MatrixPlan> fitted) {
+          plan = fitted.value_or(plan);
+          return fitted && (chain.window || plan.rows == expansion->rows);
+        };
+        if (const std::optional<Link> &link = chain.projection;
+            link && !adopt(schedule.projection,
+                           fit(getInstruction(*link), waves,
+                               chain.window ? llvm::product_of(schedule.pixels)
+                                            : expansion->rows,
+                               link->channels, chunk)))
+          continue;
+        if (const std::optional<Link> &link = chain.head;
+            link && !adopt(schedule.head,
+                           fit(getInstruction(*link), waves, expansion->rows,
+                               link->channels,
+                               tile::lineBytes /
+                                   getInstruction(*link)->getElementBytes(),
+                               getDepthStep(*expanding))))
+          continue;
+        // A copy that bypasses registers needs a second slot.
+        int64_t fewest = chip.asyncCopies.minBytes ? 2 : 1;
+        for (schedule.stages = fewest; schedule.stages <= 2; ++schedule.stages)
+          for (schedule.headStages = fewest;
+               schedule.headStages <= (chain.head ? 2 * fewest : fewest);
+               ++schedule.headStages)
+            for (bool usesPatch : {false, true}) {
+              schedule.usesPatch = usesPatch;
+              if (!usesPatch || allowsPatch(chain, schedule))
+                consider(schedule);
+            }
+      }
+    }
+  }
+  return best;
+}
