@@ -51,6 +51,8 @@ struct ContractionTraits {
   std::array<LoadTraits, 2> operands;
   /// The bytes that are written for each element of the result.
   int64_t resultBytes = 0;
+  /// The bytes that the epilogue reads for each, from tensors of its shape.
+  int64_t addedBytes = 0;
   /// Whether the result passes through shared memory.
   bool stagesResult = false;
   /// Whether the model may split the depth, which takes a second kernel.
@@ -70,8 +72,17 @@ struct Schedule {
   bool usesPatch = false;
   /// How many workgroups are meant to share a compute unit.
   int64_t residentWorkgroups = 1;
-  /// The model's estimate.
-  double cycles = 0;
+  /// The model's estimate, and what it ranks schedules by.
+  double cycles = 0, cost = 0;
+
+  /// Returns whether there are registers to load the epilogue's addends into
+  /// before the product.
+  bool loadsAddendsFirst(const ContractionTraits &problem,
+                         const Chip &chip) const {
+    constexpr int64_t maxThreadBytes = 128;
+    return tileM * tileN * problem.addedBytes <=
+           maxThreadBytes * wavesM * wavesN * chip.waveSize;
+  }
 
   /// Returns the attribute for a reader, without a split of 1.
   ScheduleAttr toAttr(mlir::MLIRContext *context) const;

@@ -65,10 +65,9 @@ static std::optional<Link> survey(FusedOp region, const Chip &chip,
         llvm::count_if(op.getBody().front(), [](Operation &scalar) {
           return scalar.getNumOperands() != 0 && scalar.getNumResults() != 0;
         });
-    for (Value input : op.getInputs())
-      if (builder.isInput(input) && getShape(input) == link.shape)
-        traits.addedBytes += tile::getElementBytes(input.getType());
   }
+  for (Value addend : builder.findAddends(link.outputs))
+    traits.addedBytes += tile::getElementBytes(addend.getType());
   if (link.kind == Layer::Kind::Window) {
     traits.cyclesAlone = estimateWindowAlone(link, builder);
     return link;
@@ -82,10 +81,7 @@ static std::optional<Link> survey(FusedOp region, const Chip &chip,
     return std::nullopt;
   traits.operands = problem.operands;
   traits.patch = problem.patch;
-  // The model of a lone product leaves out what its epilogue reads.
-  traits.cyclesAlone =
-      alone->cycles + llvm::product_of(traits.shape) * traits.addedBytes /
-                          (chip.memoryBytesPerCycle * chip.computeUnits);
+  traits.cyclesAlone = alone->cycles;
   return link;
 }
 
@@ -131,6 +127,10 @@ static bool connect(Chain &chain) {
                       !(to->isPerPixel || to->kind == Layer::Kind::Window) ||
                       !llvm::is_contained(from->outputs, getYielded(result)))
           return false;
+        if (isExpansion(from) && isExpansion(to))
+          to->traits.addedBytes = std::max<int64_t>(
+              to->traits.addedBytes - tile::getElementBytes(result.getType()),
+              0);
         to->readsHead |= isExpansion(to) && !isExpansion(from);
         isUsed = true;
       }

@@ -28,7 +28,10 @@ public:
   void build();
 
 private:
-  void placeTile();
+  Coordinates getGrid();
+  void numberPixels();
+  void placeTile(ArrayRef<AffineExpr> tile);
+  void buildTile(ArrayRef<AffineExpr> tile);
   Frame getFrame(const Rows &rows, int64_t columns, AffineExpr firstColumn,
                  ArrayRef<int64_t> tileShape);
   AffineMap getResultMap(const Rows &rows);
@@ -46,8 +49,7 @@ private:
 
   Value buildHead();
   Frame getChunkFrame(AffineExpr firstChannel);
-  SmallVector<Value> findAddends();
-  void prefetchRows(Value tensor);
+
   Value stageGathered(const Link &link);
   void buildWindow(Frame &expanded, AffineExpr firstChannel);
   Tiles buildChunk(AffineExpr firstChannel, ValueRange carried);
@@ -62,51 +64,55 @@ private:
   Rows before, after;
   /// With a window: the tile's first pixel, before it and after it.
   Coordinates coveredOrigin, tileOrigin;
-  /// In shared memory: each expansion's input, and what the window reads and
-  /// writes.
-  SmallVector<Value> inputs;
-  Value covered, windowed;
+  /// In shared memory: each expansion's input, its weights if there is only
+  /// one chunk, and what the window writes.
+  SmallVector<Value> inputs, wholeWeights;
+  Value windowed;
   /// The tensors of the expansion's shape that its epilogue reads.
   SmallVector<Value> addends;
 };
 
 } // namespace
 
-void ChainKernel::placeTile() {
-  const Link &last = chain.window ? *chain.window : chain.expansions.front();
-  ArrayRef<AffineExpr> sizes = ArrayRef(last.shape).drop_back();
-  if (!chain.window) {
-    AffineExpr count = llvm::product_of(sizes, zero + 1);
-    Coordinates pixel = splitIndex(row, sizes);
-    if (const std::optional<Link> &head = chain.head; schedule.usesPatch) {
-      Loops loops;
-      for (std::optional<unsigned> loop : ArrayRef(head->loops).drop_back())
-        if (loop)
-          loops.push_back(*loop);
-      auto op = cast<ContractionOp>(head->anchor);
-      patch = InputPatch::match(op, head->input, loops, head->summed);
-      count = patch->countRows();
-      pixel = patch->at(head->nest, row).locate(op.getResultMap());
-      pixel.pop_back();
-    }
-    int64_t rows = schedule.expansion.rows;
-    AffineExpr tile = builder.distribute(count.ceilDiv(rows), schedule.waves,
-                                         schedule.residentWorkgroups)[0];
-    tile = builder.orderForCache(tile, count.ceilDiv(rows));
-    before = after = {pixel, count, tile * rows};
+/// Returns the number of tiles along each dimension of their grid.
+Coordinates ChainKernel::getGrid() {
+  if (!chain.window)
+    return {before.count.ceilDiv(schedule.expansion.rows)};
+  Coordinates grid;
+  for (auto [size, extent] : llvm::zip(chain.window->shape, schedule.pixels))
+    grid.push_back(size.ceilDiv(extent));
+  return grid;
+}
+
+/// Without a window, the rows are all pixels in order.
+void ChainKernel::numberPixels() {
+  if (!schedule.usesPatch) {
+    auto sizes = ArrayRef(chain.expansions.front().shape).drop_back();
+    before = {splitIndex(row, sizes), llvm::product_of(sizes, zero + 1)};
     return;
   }
+  const Link &head = *chain.head;
+  Loops loops;
+  for (std::optional<unsigned> loop : ArrayRef(head.loops).drop_back())
+    if (loop)
+      loops.push_back(*loop);
+  auto op = cast<ContractionOp>(head.anchor);
+  patch = InputPatch::match(op, head.input, loops, head.summed);
+  before = {patch->at(head.nest, row).locate(op.getResultMap()),
+            patch->countRows()};
+  before.pixel.pop_back();
+}
 
-  Coordinates grid;
-  for (auto [size, extent] : llvm::zip_equal(sizes, schedule.pixels))
-    grid.push_back(size.ceilDiv(extent));
-  Coordinates workgroup =
-      builder.distribute(grid, schedule.waves, schedule.residentWorkgroups);
-  workgroup[0] = builder.orderForCache(workgroup[0], grid[0]);
-  for (auto [tile, extent, span] :
-       llvm::zip_equal(workgroup, schedule.pixels, last.spans)) {
+void ChainKernel::placeTile(ArrayRef<AffineExpr> tile) {
+  if (!chain.window) {
+    before.first = tile[0] * schedule.expansion.rows;
+    after = before;
+    return;
+  }
+  for (auto [index, extent, span] :
+       llvm::zip_equal(tile, schedule.pixels, chain.window->spans)) {
     tileOrigin.push_back(
-        builder.addSymbol(builder.computeIndex(tile * extent)));
+        builder.addSymbol(builder.computeIndex(index * extent)));
     coveredOrigin.push_back(tileOrigin.back() * span.stride + span.first);
   }
   auto getRows = [&](ArrayRef<AffineExpr> origin, ArrayRef<int64_t> extents) {
@@ -227,36 +233,6 @@ Frame ChainKernel::getChunkFrame(AffineExpr firstChannel) {
                   {schedule.expansion.rows, schedule.expansion.columns});
 }
 
-SmallVector<Value> ChainKernel::findAddends() {
-  SetVector<Value> found;
-  AffineMap own = getResultMap(before);
-  for (const Link &link : chain.expansions)
-    for (Value output : link.outputs)
-      KernelBuilder::visitInputs(output, own, [&](Value tensor, AffineMap map) {
-        if (builder.isInput(tensor) && map.getResults() == own.getResults())
-          found.insert(tensor);
-        return true;
-      });
-  return found.takeVector();
-}
-
-/// The head leaves memory idle, so it can fetch what the chunks will add.
-void ChainKernel::prefetchRows(Value tensor) {
-  constexpr int64_t stepBytes = 64;
-  int64_t step = stepBytes / tile::getElementBytes(tensor.getType());
-  int64_t steps =
-      llvm::divideCeilSigned(chain.expansions.front().channels, step);
-  Frame frame = getFrame(before, steps, zero, {schedule.expansion.rows, steps});
-  Coordinates at = before.pixel;
-  at.push_back(column * step);
-  tile::PrefetchOp::create(
-      builder,
-      builder.createView(builder.getView(tensor), builder.getMap(2, at),
-                         frame.sizes),
-      frame.origin,
-      builder.createSplat(builder.getF32FloatAttr(0), frame.tileShape));
-}
-
 /// Stages the input of an expansion whose windows are too narrow to load in
 /// chunks. The box that they cover is read once, and they are gathered from a
 /// copy of it in shared memory.
@@ -320,6 +296,8 @@ Value ChainKernel::stageGathered(const Link &link) {
 void ChainKernel::buildWindow(Frame &expanded, AffineExpr firstChannel) {
   const Link &link = *chain.window;
   Value input = link.getInput().get();
+  Value covered = builder.getSlot(builder.createRing(
+      1, expanded.tileShape, getStorageType(link.getElementType())));
   builder.createStore(
       builder.computePaddedTile(input, getResultMap(before), expanded), covered,
       builder.getMultiDimIdentityMap(2),
@@ -383,7 +361,8 @@ void ChainKernel::buildWindow(Frame &expanded, AffineExpr firstChannel) {
         tile, windowed, builder.getMap(2, {ownRow, column}),
         builder.getCorner({zero + count, zero + chunk}, frame.tileShape));
   }
-  tile::BarrierOp::create(builder);
+  if (chain.projection)
+    tile::BarrierOp::create(builder);
 }
 
 /// The loop carries the chunk's addends, then the projection's sum.
@@ -398,9 +377,11 @@ Tiles ChainKernel::buildChunk(AffineExpr firstChannel, ValueRange carried) {
     next.push_back(builder.computeTile(addend, map, nextFrame));
   }
 
-  for (auto [link, input] : llvm::zip_equal(chain.expansions, inputs)) {
-    Value weights = stageWeights(link, firstChannel, plan.columns, zero,
-                                 schedule.getDepth(link));
+  for (auto [index, link, input] : llvm::enumerate(chain.expansions, inputs)) {
+    Value weights = !wholeWeights.empty()
+                        ? wholeWeights[index]
+                        : stageWeights(link, firstChannel, plan.columns, zero,
+                                       schedule.getDepth(link));
     frame.remember(link.anchor->getResult(0), map,
                    contract(plan, input, weights, createZeros(link, plan)));
     storeOutputs(link, map, frame, frame);
@@ -423,16 +404,10 @@ Tiles ChainKernel::buildChunk(AffineExpr firstChannel, ValueRange carried) {
   return next;
 }
 
-void ChainKernel::build() {
-  builder.getOutputViews();
-  placeTile();
+void ChainKernel::buildTile(ArrayRef<AffineExpr> tile) {
+  placeTile(tile);
   const tile::MatrixPlan &plan = schedule.expansion,
                          &last = schedule.projection;
-
-  addends = findAddends();
-  if (chain.head)
-    for (Value addend : addends)
-      prefetchRows(addend);
 
   Frame headFrame;
   if (const std::optional<Link> &link = chain.head) {
@@ -443,11 +418,15 @@ void ChainKernel::build() {
     storeOutputs(*link, getResultMap(before), headFrame, headFrame);
   }
   Tiles carried;
-
+  SmallVector<Value> outputs;
+  for (const Link &link : chain.expansions)
+    outputs.append(link.outputs);
+  addends = builder.findAddends(outputs);
   Frame firstChunk = getChunkFrame(zero);
   for (Value addend : addends)
     carried.push_back(
         builder.computeTile(addend, getResultMap(before), firstChunk));
+
   for (const Link &link : chain.expansions)
     inputs.push_back(
         link.readsHead
@@ -458,10 +437,6 @@ void ChainKernel::build() {
         : chain.gathers() ? stageGathered(link)
                           : stageInput(link, zero, schedule.getDepth(link)));
 
-  if (chain.window)
-    covered = builder.getSlot(
-        builder.createRing(1, {plan.rows, plan.columns},
-                           getStorageType(chain.window->getElementType())));
   if (chain.window && chain.projection) {
     Type type = chain.projection->getElementType();
     int64_t shape[] = {last.rows, plan.columns};
@@ -475,17 +450,56 @@ void ChainKernel::build() {
   }
   if (chain.projection)
     carried.push_back(createZeros(*chain.projection, last));
-  scf::ForOp loop = createPipeline(
-      chain.expansions.front().channels, plan.columns, schedule.stages, carried,
-      std::bind_front(&ChainKernel::buildChunk, this));
+  // Without a loop, the window can reuse the memory of the expansion's input.
+  if (!wholeWeights.empty())
+    carried = buildChunk(zero, carried);
+  else
+    carried = createPipeline(chain.expansions.front().channels, plan.columns,
+                             schedule.stages, carried,
+                             std::bind_front(&ChainKernel::buildChunk, this))
+                  .getResults();
 
   if (const std::optional<Link> &link = chain.projection) {
     Frame frame =
         getFrame(after, link->channels, zero, {last.rows, last.columns});
     frame.remember(link->anchor->getResult(0), getResultMap(after),
-                   loop.getResults().back());
+                   carried.back());
     storeOutputs(*link, getResultMap(after), frame, frame);
   }
+}
+
+void ChainKernel::build() {
+  builder.getOutputViews();
+  if (!chain.window)
+    numberPixels();
+  Coordinates grid = getGrid();
+  AffineExpr tiles = llvm::product_of(grid, zero + 1);
+  int64_t chunk = schedule.expansion.columns;
+  bool isOneChunk = chain.expansions.front().channels <= chunk;
+  // Weights that stay in shared memory are worth using for many tiles.
+  int64_t resident =
+      schedule.residentWorkgroups * builder.getChip().computeUnits;
+  bool isPersistent =
+      isOneChunk && !chain.head && builder.getTypicalSize(tiles) > 2 * resident;
+  AffineExpr workgroup =
+      builder.distribute(isPersistent ? zero + resident : tiles, schedule.waves,
+                         schedule.residentWorkgroups)[0];
+  if (isOneChunk)
+    for (const Link &link : chain.expansions)
+      wholeWeights.push_back(
+          stageWeights(link, zero, chunk, zero, schedule.getDepth(link)));
+
+  auto buildAt = [&](AffineExpr index) {
+    buildTile(splitIndex(builder.orderForCache(index, tiles), grid));
+  };
+  if (isPersistent)
+    builder.createLoop(workgroup, tiles, resident, {},
+                       [&](Value index, ValueRange) {
+                         buildAt(builder.addSymbol(index));
+                         return Tiles();
+                       });
+  else
+    buildAt(workgroup);
   builder.launch();
 }
 

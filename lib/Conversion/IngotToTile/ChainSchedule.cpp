@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Chain.h"
+#include "ingot/Dialect/Tile/Transforms/PipelineDepth.h"
 #include "llvm/ADT/Sequence.h"
 #include <cmath>
 
@@ -149,7 +150,7 @@ double Estimate::addFetch(Work &work, const LoadTraits &traits, double elements,
                           int64_t elementBytes, bool isPipelined) const {
   bool isCopied = isPipelined && traits.copyDim == 1u;
   double accesses = elements * traits.loads / traits.widths[1];
-  work.cache += elements * elementBytes / (0.7 * chip.cacheBytesPerCycle);
+  work.cache += elements * elementBytes / chip.cacheBytesPerCycle;
   work.shared += elements * elementBytes / sharedBytesPerCycle;
   work.issue +=
       getIssue(accesses * (isCopied ? 4 : 10) + elements * traits.arithmetic);
@@ -170,7 +171,7 @@ void Estimate::addEpilogue(Work &work, const Link &link, double rows,
   double elements = rows * columns;
   work.issue += getIssue(elements * (link.traits.arithmetic + 2));
   work.cache += elements * (link.traits.addedBytes + 1.5 * link.storedBytes) *
-                getLineWaste(columns, link) / (0.7 * chip.cacheBytesPerCycle);
+                getLineWaste(columns, link) / chip.cacheBytesPerCycle;
 }
 
 void Estimate::priceHead() {
@@ -193,10 +194,14 @@ void Estimate::priceHead() {
   addEpilogue(epilogue, *chain.head, plan.rows, plan.columns);
   total.add(step, iterations);
   total.add(epilogue, 1);
-  double lookahead = std::max<int64_t>(schedule.headStages - 1, 1);
+  double lookahead =
+      std::max<int64_t>(tile::PipelineDepth(schedule.headStages, iterations,
+                                            plan.instruction->isAsync())
+                            .copyDistance,
+                        1);
   serial += loadLatency + start.cache + epilogue.issue + phaseLatency +
             iterations * std::max(step.getBusy() + phaseLatency,
-                                  loadLatency / lookahead);
+                                  (loadLatency + 2 * step.cache) / lookahead);
   sharedBytes = ((streamedRows + plan.columns) * plan.depth *
                      countSlots(schedule.headStages, iterations) +
                  keptElements) *
@@ -245,7 +250,7 @@ void Estimate::priceChunk() {
       start.shared += gathered * (2 + elementBytes) / sharedBytesPerCycle;
       registers = std::max(
           registers, std::max(box / threads, spread(gathered * elementBytes)));
-      sharedBytes = (plan.rows * depth + box + threads) * elementBytes +
+      sharedBytes = (plan.columns * depth + box + threads) * elementBytes +
                     2 * tile::swizzleAlignment;
       serial += loadLatency + phaseLatency;
     } else if (!link.readsHead) {
@@ -254,8 +259,13 @@ void Estimate::priceChunk() {
                                        plan.rows * depth, elementBytes, false));
       serial += loadLatency;
     }
-    held += addFetch(products, link.traits.operands[1], plan.columns * depth,
-                     elementBytes, isPipelined) +
+    // The weights of a lone chunk are loaded once, before all else.
+    Work once;
+    double fetching =
+        addFetch(chunks == 1 ? once : products, link.traits.operands[1],
+                 plan.columns * depth, elementBytes, isPipelined);
+    registers = std::max(registers, fetching / 2);
+    held += (chunks == 1 ? 0 : fetching) +
             2 * spread(elements * link.traits.addedBytes);
     addProduct(products, plan, depth);
     addEpilogue(scalars, link, plan.rows, plan.columns);
@@ -265,8 +275,10 @@ void Estimate::priceChunk() {
   }
   if (chain.window) {
     priceWindow(scalars);
-    heldBytes +=
+    double coveredBytes =
         elements * chain.window->getElementType().getIntOrFloatBitWidth() / 8;
+    heldBytes = chunks == 1 ? std::max(heldBytes, coveredBytes)
+                            : heldBytes + coveredBytes;
     double cells = llvm::PowerOf2Ceil(llvm::product_of(schedule.pixels) /
                                       schedule.neighbours) *
                    plan.columns;
@@ -325,7 +337,14 @@ int64_t Estimate::countWorkgroups() const {
 double Estimate::countMemoryBytes() const {
   double bytes = 0;
   auto add = [&](const Link &link, bool readsInput) {
-    bytes += llvm::product_of(link.traits.shape) *
+    // Memory is slower when a row is touched in several short runs.
+    double run = schedule.expansion.columns *
+                 link.getElementType().getIntOrFloatBitWidth() / 8.0;
+    double waste =
+        link.channels == chain.expansions.front().channels && chunks > 1
+            ? 0.92 + 28 / run
+            : 1;
+    bytes += llvm::product_of(link.traits.shape) * waste *
                  (link.traits.addedBytes + link.storedBytes) +
              link.traits.operands[1].bytes +
              (readsInput ? link.traits.operands[0].bytes : 0);
@@ -341,8 +360,13 @@ double Estimate::countMemoryBytes() const {
 }
 
 bool Estimate::run() {
-  if (chain.head)
+  if (chain.head) {
     priceHead();
+    if (chunks == 1)
+      for (const Link &link : chain.expansions)
+        sharedBytes += schedule.expansion.columns * schedule.getDepth(link) *
+                       schedule.expansion.instruction->getElementBytes();
+  }
   priceChunk();
   // Without an asynchronous unit, the operands pass through registers too.
   registers = llvm::alignTo(
@@ -426,7 +450,7 @@ std::optional<ChainSchedule> ingot::chooseSchedule(const Chain &chain,
 
   for (auto [schedule, rows] : getPixelTiles(chain)) {
     for (int64_t waves : {4, 8}) {
-      for (int64_t chunk : {16, 32, 64, 128}) {
+      for (int64_t chunk : {16, 32, 64, 128, 256}) {
         schedule.waves = waves;
         std::optional<MatrixPlan> expansion =
             fit(expanding, waves, rows, chunk, getDepthStep(*expanding));
@@ -458,7 +482,9 @@ std::optional<ChainSchedule> ingot::chooseSchedule(const Chain &chain,
         int64_t fewest = chip.asyncCopies.minBytes ? 2 : 1;
         for (schedule.stages = fewest; schedule.stages <= 2; ++schedule.stages)
           for (schedule.headStages = fewest;
-               schedule.headStages <= (chain.head ? 2 * fewest : fewest);
+               schedule.headStages <= (!chain.head   ? fewest
+                                       : fewest == 1 ? 2
+                                                     : 8);
                ++schedule.headStages)
             for (bool usesPatch : {false, true}) {
               schedule.usesPatch = usesPatch;

@@ -50,7 +50,7 @@ ScheduleAttr Schedule::toFullAttr(MLIRContext *context) const {
 }
 
 std::string ContractionTraits::getKey() const {
-  std::vector<int64_t> rest = {resultBytes, stagesResult, canSplit};
+  std::vector<int64_t> rest = {resultBytes, addedBytes, stagesResult, canSplit};
   for (const LoadTraits &operand : operands) {
     llvm::append_range(rest, operand.widths);
     llvm::append_range(rest, operand.strides);
@@ -102,8 +102,8 @@ public:
 
   double getCycles() const;
 
-  /// Returns the cycles with penalties, which schedules are ranked by.
-  double getCost() const;
+  /// Returns the factor on the cycles when schedules are ranked.
+  double getPenalty() const;
 
 private:
   struct Operand {
@@ -176,6 +176,9 @@ int64_t Estimate::getRegisters() const {
   constexpr int64_t bookkeeping = 28;
   double registers =
       bookkeeping + double(schedule.tileM) * schedule.tileN / threads;
+  if (schedule.loadsAddendsFirst(problem, chip))
+    registers +=
+        schedule.tileM * schedule.tileN * problem.addedBytes / 4.0 / threads;
   for (const Operand &operand : operands) {
     double accesses = countAccesses(operand);
     bool isVector = accesses < getThreadElements(operand) / 2;
@@ -276,13 +279,12 @@ double Estimate::getCycles() const {
   double epilogue =
       std::max(finish * waves / simds,
                tileElements * resultBytes / (0.4 * chip.cacheBytesPerCycle));
-  double patch = getPatchBytes() / (0.7 * chip.cacheBytesPerCycle);
-  double busy = perUnit * (iterations * step + epilogue +
-                           (schedule.usesPatch ? patch / 2 : 0));
+  double patch = getPatchBytes() / chip.cacheBytesPerCycle;
+  double busy = perUnit * (iterations * step + epilogue);
   double results = double(problem.batch) * problem.m * problem.n;
   double bandwidth = chip.memoryBytesPerCycle * chip.computeUnits;
   double memory = (problem.operands[0].bytes + problem.operands[1].bytes +
-                   results * problem.resultBytes) /
+                   results * (problem.resultBytes + problem.addedBytes)) /
                   bandwidth;
 
   // A workgroup on its own also waits for its latencies.
@@ -300,14 +302,19 @@ double Estimate::getCycles() const {
               (depth.registerSlots == 1 ? iterationLatency : 0);
   double loneStep =
       overlapped(std::max(step, serial), (latency + cache) / lookahead);
-  double lone = startLatency + latency + patch + (iterations - 1) * loneStep +
-                serial + std::max(epilogue, finish);
+  double lone = startLatency +
+                (schedule.loadsAddendsFirst(problem, chip) ? 1 : 2) * latency +
+                patch + (iterations - 1) * loneStep + serial +
+                std::max(epilogue, finish);
 
   int64_t resident = getResidentWorkgroups();
   double onChip = overlapped(
       busy, std::max(1.0, perUnit / std::max<int64_t>(resident, 1)) * lone);
   double cycles =
       std::cbrt(onChip * onChip * onChip + memory * memory * memory);
+  // Measured: the other operand arrives sooner when it has the cache to itself.
+  if (schedule.usesPatch)
+    cycles *= 0.88;
   // Parts are written, and read again.
   if (schedule.splitK > 1)
     cycles += secondKernelLatency +
@@ -318,9 +325,9 @@ double Estimate::getCycles() const {
 
 /// No timing has checked the model on a CDNA chip, so there it also shuns what
 /// the simulator's counters show to be wasteful.
-double Estimate::getCost() const {
+double Estimate::getPenalty() const {
   if (!isMFMA())
-    return getCycles();
+    return 1;
   // Multiply-adds for each element that is fetched.
   auto getReuse = [&](int64_t tileM, int64_t tileN) {
     double m = std::min(tileM, problem.m), n = std::min(tileN, problem.n);
@@ -337,7 +344,7 @@ double Estimate::getCost() const {
   // the one whose waves store the longest rows.
   double reads = 1.01 * schedule.wavesN / schedule.tileN +
                  double(schedule.wavesM) / schedule.tileM;
-  return getCycles() * crowding * shortfall * shortfall * (1 + reads / 4);
+  return crowding * shortfall * shortfall * (1 + reads / 4);
 }
 
 /// Returns why no workgroup can have these tiles and waves, or an empty string.
@@ -373,7 +380,7 @@ static std::string visitSchedules(const ContractionTraits &problem,
       *chip.getInstruction(problem.elementType);
   int64_t line = tile::lineBytes / instruction.getElementBytes();
   Choices depths = {2 * line, line, line / 2};
-Choices rows = {16, 32, 64, 128, 192, 256};
+  Choices rows = {16, 32, 64, 128, 192, 256};
   bool isMFMA = instruction.kind == MatrixInstruction::Kind::MFMA;
   // Finer steps let the grid match a count of units that is no power of two.
   if (isMFMA)
@@ -396,7 +403,8 @@ Choices rows = {16, 32, 64, 128, 192, 256};
             chip.workgroupSharedBytes);
       return;
     }
-    schedule.cycles = estimate.getCost();
+    schedule.cycles = estimate.getCycles();
+    schedule.cost = schedule.cycles * estimate.getPenalty();
     // Promising more than is useful would only take registers away.
     schedule.residentWorkgroups = std::clamp<int64_t>(
         estimate.getResidentWorkgroups(), 1,
@@ -455,7 +463,7 @@ llvm::Expected<Schedule> ingot::chooseSchedule(const ContractionTraits &problem,
   std::optional<Schedule> best;
   std::string problemFound =
       visitSchedules(problem, chip, wanted, [&](const Schedule &schedule) {
-        if (!best || schedule.cycles < best->cycles)
+        if (!best || schedule.cost < best->cost)
           best = schedule;
       });
   if (!best)
@@ -468,7 +476,7 @@ SmallVector<Schedule> ingot::rankSchedules(const ContractionTraits &problem,
   constexpr int maxPerTile = 3;
   std::multimap<double, Schedule> all;
   visitSchedules(problem, chip, nullptr, [&](const Schedule &schedule) {
-    all.emplace(schedule.cycles, schedule);
+    all.emplace(schedule.cost, schedule);
   });
 
   SmallVector<Schedule> ranked;
@@ -476,7 +484,7 @@ SmallVector<Schedule> ingot::rankSchedules(const ContractionTraits &problem,
   for (const Schedule &schedule : llvm::make_second_range(all)) {
     // Stages beyond the number of steps change neither code nor estimate.
     bool isRepeat = llvm::any_of(ranked, [&](const Schedule &earlier) {
-      return earlier.cycles == schedule.cycles;
+      return earlier.cost == schedule.cost;
     });
     if (!isRepeat && taken[{schedule.tileM, schedule.tileN}]++ < maxPerTile)
       ranked.push_back(schedule);

@@ -260,7 +260,8 @@ constexpr StringLiteral backwardsAttrName = "backwards";
 
 AffineExpr KernelBuilder::orderForCache(AffineExpr index, AffineExpr count) {
   // Only a grid of several rounds has an order.
-  if (getTypicalSize(workgroups) <= chip.computeUnits)
+  if (getTypicalSize(count) <= 1 ||
+      getTypicalSize(workgroups) <= chip.computeUnits)
     return index;
   for (Operation *op = region->getPrevNode(); op; op = op->getPrevNode()) {
     if (auto previous = dyn_cast<tile::LaunchOp>(op);
@@ -424,6 +425,12 @@ Coordinates KernelBuilder::distribute(ArrayRef<AffineExpr> extents,
   tile::TileDialect::WavesAttrHelper(getContext())
       .setAttr(kernel, getI64IntegerAttr(waves));
   workgroups = llvm::product_of(extents, getAffineConstantExpr(1));
+  int64_t perUnit =
+      llvm::divideCeil(getTypicalSize(workgroups), chip.computeUnits);
+  if (chip.startsKernelsEarly && resident &&
+      (perUnit <= *resident || resident == 1))
+    tile::TileDialect::CrowdLimitAttrHelper(getContext())
+        .setAttr(kernel, getI64IntegerAttr(std::min(perUnit, *resident)));
   int64_t most = getGreatestSize(workgroups, sizes);
   Value id = gpu::BlockIdOp::create(
       *this, gpu::Dimension::x,

@@ -205,6 +205,9 @@ public:
   visitInputs(mlir::Value tensor, mlir::AffineMap map,
               llvm::function_ref<bool(mlir::Value, mlir::AffineMap)> visit);
 
+  /// Returns the inputs that `outputs` read at their own coordinates.
+  llvm::SmallVector<mlir::Value> findAddends(mlir::ValueRange outputs);
+
   llvm::SmallVector<mlir::Value> computeOutputs(mlir::AffineMap map,
                                                 Frame &frame);
 

@@ -52,7 +52,7 @@ private:
   Value stageOperand(unsigned side, Value firstColumn);
   Value buildProduct();
   SmallVector<SideValue> findSideValues();
-  Tiles buildOutputs();
+  Tiles buildOutputs(bool loadsAddendsFirst);
   std::optional<Statistics> findStatistics() const {
     return Statistics::find(builder, op, {sides[0].loops, sides[1].loops});
   }
@@ -154,6 +154,9 @@ ContractionTraits MatrixKernel::getTraits() {
   }
   for (Value output : builder.getOutputs())
     traits.resultBytes += tile::getElementBytes(output.getType());
+
+  for (Value addend : builder.findAddends(builder.getOutputs()))
+    traits.addedBytes += tile::getElementBytes(addend.getType());
 
   // A fused convolution stays one kernel unless its depth is extreme.
   constexpr int64_t extremeDepth = 16384;
@@ -297,7 +300,7 @@ Value MatrixKernel::loadWhole(Value shared, AffineMap map) {
                             whole);
 }
 
-Tiles MatrixKernel::buildOutputs() {
+Tiles MatrixKernel::buildOutputs(bool loadsAddendsFirst) {
   // Values for a whole row or column are computed once for the workgroup. Their
   // loads go before the product, which hides the latency.
   SmallVector<SideValue> sideValues = findSideValues();
@@ -307,6 +310,10 @@ Tiles MatrixKernel::buildOutputs() {
         {result.sizes[side]}, {result.origin[side]}, {result.tileShape[side]}};
   for (const SideValue &value : sideValues)
     builder.loadInputs(value.tensor, value.sideMap, frames[value.side]);
+
+  if (loadsAddendsFirst)
+    for (Value addend : builder.findAddends(builder.getOutputs()))
+      builder.computeTile(addend, resultMap, result);
 
   Value product = buildProduct();
   result.remember(op, resultMap, product);
@@ -346,7 +353,7 @@ LogicalResult MatrixKernel::build(ScheduleChooser &chooser) {
     return success();
   }
 
-  Tiles outputs = buildOutputs();
+  Tiles outputs = buildOutputs(schedule.loadsAddendsFirst(traits, chip));
   Value staged;
   if (traits.stagesResult) {
     staged = builder.createStage(outputs.front());

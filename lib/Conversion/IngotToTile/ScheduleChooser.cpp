@@ -21,7 +21,7 @@ Schedule ScheduleChooser::preferShared(ContractionOp op,
   for (const Schedule &schedule : llvm::reverse(earlier)) {
     std::optional<Schedule> here = llvm::expectedToOptional(
         chooseSchedule(problem, chip, schedule.toFullAttr(op.getContext())));
-    if (here && here->cycles <= nearly * best.cycles &&
+    if (here && here->cost <= nearly * best.cost &&
         (problem.canSplit || schedule.splitK == best.splitK))
       return schedule;
   }

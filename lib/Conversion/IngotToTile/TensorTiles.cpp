@@ -185,6 +185,24 @@ Value KernelBuilder::zeroOutside(Value tile, ArrayRef<AffineExpr> shape,
   });
 }
 
+SmallVector<Value> KernelBuilder::findAddends(ValueRange outputs) {
+  SetVector<Value> found;
+  for (Value output : outputs) {
+    Coordinates shape = getShape(output), own;
+    for (auto [dim, size] : llvm::enumerate(shape))
+      own.push_back(size == 1 ? getAffineConstantExpr(0)
+                              : getAffineDimExpr(dim));
+    visitInputs(output, getMap(own.size(), own),
+                [&](Value tensor, AffineMap map) {
+                  if (isInput(tensor) && getShape(tensor) == shape &&
+                      map.getResults() == ArrayRef(own))
+                    found.insert(tensor);
+                  return true;
+                });
+  }
+  return found.takeVector();
+}
+
 SmallVector<Value> KernelBuilder::computeOutputs(AffineMap map, Frame &frame) {
   return llvm::map_to_vector(getOutputs(), [&](Value output) {
     return computeTile(output, map, frame);

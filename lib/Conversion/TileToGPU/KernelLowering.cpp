@@ -89,6 +89,7 @@ LogicalResult KernelLowering::run() {
   kernel.setKnownBlockSizeAttr(builder.getDenseI32ArrayAttr({threads, 1, 1}));
   for (StringRef name :
        {TileDialect::ResidentWorkgroupsAttrHelper::getNameStr(),
+        TileDialect::CrowdLimitAttrHelper::getNameStr(),
         TileDialect::ClusterSizeAttrHelper::getNameStr()})
     if (Attribute count = source->getAttr(name))
       kernel->setAttr(name, count);
@@ -260,6 +261,20 @@ Value KernelLowering::pack(ArrayRef<Value> scalars) {
   if (auto split = scalars.front().getDefiningOp<vector::ToElementsOp>();
       split && llvm::equal(split.getResults(), scalars))
     return split.getSource();
+  // One choice for all of them works on whole registers, not on their halves.
+  auto first = scalars.front().getDefiningOp<arith::SelectOp>();
+  if (first && llvm::all_of(scalars, [&](Value scalar) {
+        auto choice = scalar.getDefiningOp<arith::SelectOp>();
+        return choice && choice.getCondition() == first.getCondition() &&
+               choice.getFalseValue() == first.getFalseValue();
+      })) {
+    Value chosen = pack(llvm::map_to_vector(scalars, [](Value scalar) {
+      return scalar.getDefiningOp<arith::SelectOp>().getTrueValue();
+    }));
+    return arith::SelectOp::create(
+        builder, first.getCondition(), chosen,
+        pack(Registers(scalars.size(), first.getFalseValue())));
+  }
   return vector::FromElementsOp::create(
       builder, VectorType::get(scalars.size(), scalars.front().getType()),
       scalars);

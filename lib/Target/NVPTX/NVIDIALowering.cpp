@@ -46,12 +46,11 @@ public:
 
   Value allocateShared(gpu::GPUFuncOp kernel, int64_t bytes) override {
     // A kernel that starts early is packed onto the units that are free first.
-    // Taking over half of the shared memory keeps its workgroups apart.
-    IntegerAttr resident =
-        tile::TileDialect::ResidentWorkgroupsAttrHelper(builder.getContext())
-            .getAttr(kernel);
-    if (resident && resident.getInt() == 1)
-      bytes = std::max(bytes, chip.unitSharedBytes / 2);
+    // Taking more shared memory keeps its workgroups apart.
+    if (IntegerAttr limit =
+            tile::TileDialect::CrowdLimitAttrHelper(builder.getContext())
+                .getAttr(kernel))
+      bytes = std::max(bytes, chip.unitSharedBytes / (limit.getInt() + 1));
     // Static shared memory ends at 48 KiB.
     tile::TileDialect::DynamicSharedBytesAttrHelper(builder.getContext())
         .setAttr(kernel, builder.getI64IntegerAttr(bytes));

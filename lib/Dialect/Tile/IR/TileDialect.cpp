@@ -222,6 +222,7 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
   int64_t maxCount = llvm::StringSwitch<int64_t>(attr.getName())
                          .Case(WavesAttrHelper::getNameStr(), 32)
                          .Case(ResidentWorkgroupsAttrHelper::getNameStr(), 32)
+                         .Case(CrowdLimitAttrHelper::getNameStr(), 32)
                          .Case(ClusterSizeAttrHelper::getNameStr(), 16)
                          .Case(StagesAttrHelper::getNameStr(), 4096)
                          .Default(0);

@@ -27,6 +27,7 @@ def Tile_Dialect : Dialect {
     |---|---|---|
     | `tile.waves` | kernel | Waves in the workgroup. Required. |
     | `tile.resident_workgroups` | kernel | Workgroups whose registers should fit a compute unit together. |
+    | `tile.crowd_limit` | kernel | The most workgroups that should share a compute unit, so that a small grid spreads out. |
     | `tile.cluster_size` | kernel | Workgroups along x that form a cluster, up to 16. Only `sm_90a` has clusters. |
     | `tile.shared_bytes` | kernel | Shared memory in use, set by `tile-allocate-shared`. |
     | `tile.dynamic_shared_bytes` | kernel | The part of it that the launch supplies, set by `convert-tile-to-gpu`. |
@@ -41,6 +42,7 @@ def Tile_Dialect : Dialect {
   let discardableAttrs = (ins
     "::mlir::IntegerAttr":$waves,
     "::mlir::IntegerAttr":$resident_workgroups,
+    "::mlir::IntegerAttr":$crowd_limit,
     "::mlir::IntegerAttr":$cluster_size,
     "::mlir::IntegerAttr":$shared_bytes,
     "::mlir::IntegerAttr":$dynamic_shared_bytes,
