@@ -24,12 +24,6 @@ SmallVector<Link *> Chain::getLinks() {
   return links;
 }
 
-SmallVector<int64_t> Chain::getCovered(ArrayRef<int64_t> pixels) const {
-  SmallVector<int64_t> box = window->getBox(pixels);
-  box.pop_back();
-  return box;
-}
-
 //===----------------------------------------------------------------------===//
 // Layers
 //===----------------------------------------------------------------------===//

@@ -82,12 +82,9 @@ struct Chain {
   /// Returns whether the expansion's input is gathered through shared memory.
   bool gathers() const {
     const Link &link = expansions.front();
-    return window && !link.isPerPixel && !link.spans.empty() &&
+    return window && !link.isPerPixel && !link.reads.empty() &&
            link.traits.operands[0].widths[1] <= 2;
   }
-
-  /// Returns the extents of the expansion's pixels that a tile's windows cover.
-  llvm::SmallVector<int64_t> getCovered(llvm::ArrayRef<int64_t> pixels) const;
 };
 
 /// Returns the schedule with the least estimated time, if any fits.

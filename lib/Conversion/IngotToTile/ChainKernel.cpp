@@ -110,7 +110,7 @@ void ChainKernel::placeTile(ArrayRef<AffineExpr> tile) {
     return;
   }
   for (auto [index, extent, span] :
-       llvm::zip_equal(tile, schedule.pixels, chain.window->spans)) {
+       llvm::zip_equal(tile, schedule.pixels, chain.window->reads)) {
     tileOrigin.push_back(
         builder.addSymbol(builder.computeIndex(index * extent)));
     coveredOrigin.push_back(tileOrigin.back() * span.stride + span.first);
@@ -122,7 +122,7 @@ void ChainKernel::placeTile(ArrayRef<AffineExpr> tile) {
       coordinate = coordinate + start;
     return rows;
   };
-  before = getRows(coveredOrigin, chain.getCovered(schedule.pixels));
+  before = getRows(coveredOrigin, chain.window->getBox(schedule.pixels));
   after = getRows(tileOrigin, schedule.pixels);
 }
 
@@ -237,37 +237,25 @@ Frame ChainKernel::getChunkFrame(AffineExpr firstChannel) {
 /// chunks. The box that they cover is read once, and they are gathered from a
 /// copy of it in shared memory.
 Value ChainKernel::stageGathered(const Link &link) {
-  SmallVector<int64_t> pixels = chain.getCovered(schedule.pixels);
+  SmallVector<int64_t> pixels = chain.window->getBox(schedule.pixels);
   SmallVector<int64_t> extents = link.getBox(pixels);
-  // An even pitch keeps pairs of neighbours aligned alike in all rows.
-  int64_t length = extents.pop_back_val();
-  int64_t channels = length;
-  length *= extents.pop_back_val();
-  int64_t pitch = llvm::alignTo(length, 2), lines = llvm::product_of(extents);
-
-  Coordinates at =
-      splitIndex(row.floorDiv(pitch), builder.getConstants(extents));
-  at.append({(row % pitch).floorDiv(channels), row % pitch % channels});
-  unsigned rank = at.size();
-  AffineExpr line = zero, place;
-  for (auto [dim, span, start] : llvm::enumerate(link.spans, coveredOrigin)) {
-    AffineExpr first = start * span.stride + span.first;
+  Coordinates at = splitIndex(row, builder.getConstants(extents));
+  AffineExpr place = zero;
+  for (auto [dim, read] : llvm::enumerate(link.reads)) {
+    AffineExpr first =
+        (read.dim ? coveredOrigin[*read.dim] : zero) * read.stride + read.first;
     at[dim] = at[dim] + first;
-    AffineExpr offset = builder.getAffineDimExpr(dim) - first;
-    if (dim < extents.size())
-      line = line * extents[dim] + offset;
-    else
-      place =
-          line * pitch + offset * channels + builder.getAffineDimExpr(rank - 1);
+    place = place * extents[dim] + builder.getAffineDimExpr(dim) - first;
   }
-  int64_t threads = schedule.waves * builder.getChip().waveSize;
-  Frame box = builder.getCorner(zero + lines * pitch,
-                                llvm::alignTo(lines * pitch, threads));
+  int64_t threads = schedule.waves * builder.getChip().waveSize,
+          length = llvm::product_of(extents);
+  Frame box =
+      builder.getCorner(zero + length, llvm::alignTo(length, 2 * threads));
   Value input = link.getInput().get();
   builder.keep(input,
                builder.createStage(builder.computePaddedTile(
                    input, builder.getMap(1, at), box)),
-               builder.getMap(rank, place));
+               builder.getMap(at.size(), place));
 
   // With a row for each lane, every term is at a constant offset. Padding rows
   // repeat real ones.
@@ -306,7 +294,7 @@ void ChainKernel::buildWindow(Frame &expanded, AffineExpr firstChannel) {
   tile::BarrierOp::create(builder);
   AffineExpr place = zero;
   for (auto [dim, extent, start] :
-       llvm::enumerate(chain.getCovered(schedule.pixels), coveredOrigin))
+       llvm::enumerate(chain.window->getBox(schedule.pixels), coveredOrigin))
     place = place * extent + builder.getAffineDimExpr(dim) - start;
   unsigned rank = link.shape.size();
   builder.keep(input, covered,

@@ -133,6 +133,8 @@ constexpr double sharedBytesPerCycle = 128;
 /// In cycles: a load that nothing hides, and a barrier with the wait before it.
 constexpr double loadLatency = 900, phaseLatency = 150;
 constexpr double spareRegisters = 36;
+/// The most elements that a thread loads for one tile.
+constexpr double maxThreadElements = 128;
 
 void Estimate::addProduct(Work &work, MatrixPlan plan, int64_t depth) const {
   const MatrixInstruction &instruction = *plan.instruction;
@@ -150,6 +152,12 @@ double Estimate::addFetch(Work &work, const LoadTraits &traits, double elements,
                           int64_t elementBytes, bool isPipelined) const {
   bool isCopied = isPipelined && traits.copyDim == 1u;
   double accesses = elements * traits.loads / traits.widths[1];
+  // Threads repeat each other's loads unless the chunks divide among them.
+  int64_t pieces =
+      elements / (tile::chunkBytes / elementBytes * traits.widths[0]);
+  if (!isCopied && elements / std::gcd(pieces, threads) >
+                       maxThreadElements / (traits.arithmetic ? 2 : 1))
+    return chip.threadRegisters;
   work.cache += elements * elementBytes / chip.cacheBytesPerCycle;
   work.shared += elements * elementBytes / sharedBytesPerCycle;
   work.issue +=
@@ -217,7 +225,7 @@ void Estimate::priceWindow(Work &work) {
                                            schedule.neighbours) *
                             chunk,
                         threads);
-  const Span &span = window.spans[schedule.slidingDim];
+  const Span &span = window.reads[schedule.slidingDim];
   double terms = window.depth * schedule.neighbours;
   double reads = std::min<double>(
       terms, window.depth / span.extent * span.getCovered(schedule.neighbours));
@@ -244,13 +252,16 @@ void Estimate::priceChunk() {
     if (chain.gathers()) {
       // Lanes that have no row of their own repeat another's work.
       double box =
-          llvm::product_of(link.getBox(chain.getCovered(schedule.pixels)));
+          llvm::product_of(link.getBox(chain.window->getBox(schedule.pixels)));
       double gathered = std::lcm(plan.rows, threads) * depth;
       start.issue += getIssue(25 * box + gathered);
+      // The addresses of the box are kept from one tile to the next.
+      held += 1.5 * box / threads;
       start.shared += gathered * (2 + elementBytes) / sharedBytesPerCycle;
-      registers = std::max(
-          registers, std::max(box / threads, spread(gathered * elementBytes)));
-      sharedBytes = (plan.columns * depth + box + threads) * elementBytes +
+      registers =
+          std::max(registers, std::max(2 * box / threads,
+                                       spread(gathered * elementBytes)));
+      sharedBytes = (plan.columns * depth + box + 2 * threads) * elementBytes +
                     2 * tile::swizzleAlignment;
       serial += loadLatency + phaseLatency;
     } else if (!link.readsHead) {
@@ -263,8 +274,8 @@ void Estimate::priceChunk() {
     Work once;
     double fetching =
         addFetch(chunks == 1 ? once : products, link.traits.operands[1],
-                 plan.columns * depth, elementBytes, isPipelined);
-    registers = std::max(registers, fetching / 2);
+                 plan.columns * depth, elementBytes, isPipelined && chunks > 1);
+    registers = std::max(registers, fetching);
     held += (chunks == 1 ? 0 : fetching) +
             2 * spread(elements * link.traits.addedBytes);
     addProduct(products, plan, depth);
@@ -422,8 +433,8 @@ getPixelTiles(const Chain &chain) {
            ++schedule.neighbours)
         if (height % schedule.neighbours == 0 &&
             schedule.neighbours * chain.window->depth <= maxUnrolledTerms)
-          tiles.push_back(
-              {schedule, llvm::product_of(chain.getCovered(schedule.pixels))});
+          tiles.push_back({schedule, llvm::product_of(chain.window->getBox(
+                                         schedule.pixels))});
     }
   }
   return tiles;

@@ -22,9 +22,8 @@ LoopNest Layer::at(ArrayRef<AffineExpr> coordinates) const {
 
 SmallVector<int64_t> Layer::getBox(ArrayRef<int64_t> pixels) const {
   SmallVector<int64_t> box;
-  for (auto [span, count] : llvm::zip_equal(spans, pixels))
-    box.push_back(span.getCovered(count));
-  box.push_back(getStaticSize(getShape(getInput().get()).back()));
+  for (const Read &read : reads)
+    box.push_back(read.getCovered(read.dim ? pixels[*read.dim] : 1));
   return box;
 }
 
@@ -50,17 +49,21 @@ static bool isLoop(AffineExpr coordinate, std::optional<unsigned> loop) {
               : coordinate == 0;
 }
 
-/// Sets the layer's spans if all its input's coordinates but the last have one.
-static bool matchSpans(Layer &layer, ArrayRef<AffineExpr> input) {
-  SmallVector<Span> spans;
-  for (auto [coordinate, loop] : llvm::zip(input.drop_back(), layer.loops))
-    if (std::optional<Span> span =
-            layer.nest.findSpan(coordinate, loop, layer.summed))
-      spans.push_back(*span);
-  if (input.size() != layer.shape.size() || spans.size() + 1 != input.size() ||
-      getStaticSize(getShape(layer.getInput().get()).back()) <= 0)
-    return false;
-  layer.spans = spans;
+/// Sets the layer's reads, if each of `input` has a span.
+static bool matchReads(Layer &layer, ArrayRef<AffineExpr> input) {
+  SmallVector<Layer::Read> reads;
+  for (AffineExpr coordinate : input) {
+    std::optional<unsigned> dim, loop;
+    for (auto [index, own] : llvm::enumerate(ArrayRef(layer.loops).drop_back()))
+      if (usesLoop(coordinate, own))
+        std::tie(dim, loop) = std::pair(index, own);
+    std::optional<Span> span =
+        layer.nest.findSpan(coordinate, loop, layer.summed);
+    if (!span)
+      return false;
+    reads.push_back({*span, dim});
+  }
+  layer.reads = reads;
   return true;
 }
 
@@ -85,9 +88,7 @@ static bool matchProduct(Layer &layer, const Chip &chip) {
       layer.summed.size() == 1 && getShape(layer.getInput().get()) == shape &&
       isLoop(input.back(), layer.summed.front()) &&
       llvm::equal(ArrayRef(input).drop_back(), pixelLoops, isLoop);
-  if (llvm::none_of(pixelLoops,
-                    std::bind_front(usesLoop, ArrayRef(input).take_back())))
-    matchSpans(layer, input);
+  matchReads(layer, input);
   layer.kind = Layer::Kind::Product;
   return true;
 }
@@ -98,8 +99,11 @@ static bool matchWindow(Layer &layer) {
   if (layer.depth > maxWindowTerms || input.size() != layer.shape.size() ||
       !isLoop(input.back(), layer.loops.back()) ||
       getShape(layer.getInput().get()).back() != layer.shape.back() ||
-      !matchSpans(layer, input))
+      !matchReads(layer, ArrayRef(input).drop_back()))
     return false;
+  for (auto [dim, read] : llvm::enumerate(layer.reads))
+    if (read.dim.value_or(dim) != dim)
+      return false;
   layer.kind = Layer::Kind::Window;
   return true;
 }

@@ -18,6 +18,12 @@ struct Layer {
     Window
   };
 
+  /// The windows along a dimension of the input, and the dimension of the
+  /// pixels that they slide with.
+  struct Read : Span {
+    std::optional<unsigned> dim;
+  };
+
   static std::optional<Layer> match(FusedOp region, const Chip &chip);
 
   mlir::OpOperand &getInput() const { return anchor->getOpOperand(input); }
@@ -29,8 +35,7 @@ struct Layer {
   /// Returns the point in the loops that gives the result at `coordinates`.
   LoopNest at(llvm::ArrayRef<mlir::AffineExpr> coordinates) const;
 
-  /// Returns the extents of the input that the windows of `pixels` cover, and
-  /// then its channels.
+  /// Returns the extents of the input that the windows of `pixels` cover.
   llvm::SmallVector<int64_t> getBox(llvm::ArrayRef<int64_t> pixels) const;
 
   /// Returns whether `use` reads its tensor at the anchor's own coordinates.
@@ -54,8 +59,9 @@ struct Layer {
   int64_t channels, depth;
   /// For a product: whether it sums over the channels of just its own pixel.
   bool isPerPixel = false;
-  /// One for each dimension but the last, if the input is read in windows.
-  llvm::SmallVector<Span> spans;
+  /// One for each dimension of the input, or none if it is not read in
+  /// windows. A window layer has none for the channels.
+  llvm::SmallVector<Read> reads;
 };
 
 } // namespace ingot

@@ -297,3 +297,29 @@ func.func @f(%s: !tile.shared<8x8xf16>, %c: tensor<8x8xf32>) {
   %0 = tile.contract %s, %s, %c as f8E5M2 : !tile.shared<8x8xf16>, !tile.shared<8x8xf16>, tensor<8x8xf32>
   return
 }
+
+// -----
+
+func.func @f(%x: !tile.view<8xi32>, %i: index) {
+  // expected-error @below {{needs 16-bit or 32-bit floats in global memory}}
+  %0 = tile.load polled %x[%i] : !tile.view<8xi32> -> tensor<8xi32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<2x16x32xf16>, %b: tensor<2x8x48xf16>, %c: tensor<2x16x8xf32>) {
+  // expected-error @below {{and the right-hand side the depth that is read}}
+  %0 = tile.dot %a, %b at 32, %c : tensor<2x16x32xf16>, tensor<2x8x48xf16>, tensor<2x16x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%i: index) {
+  %ring = tile.ring : !tile.shared<2x64xf16>
+  %slot = tile.slot %ring[%i] : !tile.shared<2x64xf16>
+  // expected-error @below {{operand must be a slot of an inbox}}
+  tile.await_inbox %slot elements 64 : !tile.shared<64xf16>
+  return
+}
