@@ -78,3 +78,11 @@ func.func @f(%a: tensor<2x4x8xf32>, %b: tensor<2x4x1xf32>) {
       : (tensor<2x4x8xf32>, tensor<2x4x1xf32>) -> tensor<2x4x7xf32>
   return
 }
+
+// -----
+
+func.func @f(%x: tensor<1x1x5000x5000xf32>) {
+  // expected-error @+1 {{input has 25000000 positions, but the limit is 16777216}}
+  %0 = ingot.pool_argmax %x layout NCHW : (tensor<1x1x5000x5000xf32>) -> tensor<1x1x1x1xi64>
+  return
+}

@@ -323,3 +323,20 @@ func.func @f(%i: index) {
   tile.await_inbox %slot elements 64 : !tile.shared<64xf16>
   return
 }
+
+// -----
+
+func.func @f(%a: !tile.view<8x100xf16>, %rows: tensor<4xi32>, %at: index) {
+  // expected-error @below {{indices must be tiles of i32 like the result}}
+  %t = tile.gather %a[%at] by %rows : !tile.view<8x100xf16>, tensor<4xi32> -> tensor<8xf16>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<8xf16>) {
+  // expected-error @below {{continues input 0, which must be a result of a launch}}
+  %y = tile.launch @kernels::@k(%x) grid affine_map<() -> (1, 1, 1)> {continues = array<i64: 0>}
+      : (tensor<8xf16>) -> tensor<8xf16>
+  return
+}

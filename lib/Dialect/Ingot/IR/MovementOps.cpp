@@ -189,8 +189,10 @@ constexpr unsigned maxResizeTaps = 64;
 
 AffineExpr ResizeOp::getScaledSize(AffineExpr size, float scale) {
   int64_t denominator = 1;
-  for (; scale != std::floor(scale); scale *= 2)
+  while (scale != std::floor(scale)) {
+    scale *= 2;
     denominator *= 2;
+  }
   return (size * int64_t(scale)).floorDiv(denominator);
 }
 

@@ -79,7 +79,17 @@ LogicalResult PoolOp::verify() { return verifyInferredShape(*this); }
 
 LogicalResult PoolArgmaxOp::verify() {
   std::optional<SmallVector<int64_t>> shape = inferOutputShape(getLoc(), *this);
-  return shape ? verifyShape(*this, "result", getResult(), *shape) : failure();
+  if (!shape)
+    return failure();
+  PoolGeometry geometry = getGeometry();
+  int64_t positions = 1;
+  for (auto [dim, size] : llvm::enumerate(getStaticShape(getInput())))
+    if (geometry.layout.isSpatial(dim) && ShapedType::isStatic(size))
+      positions *= size;
+  if (positions > maxPoolTaps)
+    return emitOpError("input has ")
+           << positions << " positions, but the limit is " << maxPoolTaps;
+  return verifyShape(*this, "result", getResult(), *shape);
 }
 
 LogicalResult PoolGradOp::verify() {

@@ -18,7 +18,9 @@ def weights(*shape: int) -> str:
     return name
 
 
-def emit(op: str, operands: list[str], shape: list[int], clauses: str = "", types: str = "") -> str:
+def emit(
+    op: str, operands: list[str], shape: list[int], clauses: str = "", types: str = ""
+) -> str:
     name = f"%{len(lines)}"
     shapes[name] = shape
     types = types or f"({', '.join(map(type_of, operands))}) -> {type_of(name)}"
@@ -37,7 +39,13 @@ def layer(x: str, channels: int, taps: int, stride: int = 1) -> str:
     y = emit("conv", [x, weights(channels, c, taps, taps)], shape, clauses)
     parameters = [weights(channels) for _ in range(4)]
     types = f"{type_of(y)}, {type_of(parameters[0])}"
-    return emit("batchnorm spatial", [y, *parameters], shape, "layout NCHW epsilon 1.0e-5", types)
+    return emit(
+        "batchnorm spatial",
+        [y, *parameters],
+        shape,
+        "layout NCHW epsilon 1.0e-5",
+        types,
+    )
 
 
 x = relu(layer("%image", 64, 7, 2))
