@@ -2,6 +2,8 @@
 
 #include "Cases.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 namespace ingot::harness {
 
 namespace {

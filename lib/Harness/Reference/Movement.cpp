@@ -25,7 +25,7 @@ static Bounded read(const BoundedTensor &tensor, ArrayRef<int64_t> coordinates,
 /// Returns the tensor whose elements `element` gives from their coordinates.
 template <typename Element>
 static Expected<Tensors> generate(Operation *op, const Shape &shape,
-                                  int64_t cost, Element element) {
+                                  int64_t cost, const Element &element) {
   if (llvm::any_of(shape, [](int64_t extent) { return extent < 1; }))
     return badInput("the result of {0} is empty at these sizes", op->getName());
   return Tensors{{shape, cost, [shape, element](int64_t index) {

@@ -45,3 +45,17 @@ func.func @shortcut(%x: tensor<2x8xf32>, %v: tensor<8x8xf32>, %w: tensor<8x8xi8>
   %5 = ingot.add %2, %4 : (tensor<2x8xf32>, tensor<2x8xf32>) -> tensor<2x8xf32>
   return %5 : tensor<2x8xf32>
 }
+
+// The sums that correct the zero point do not part the product from its epilogue.
+// FUSED-LABEL: @correction
+// FUSED: ingot.fused prepare -> tensor<1x8xi32> {
+// FUSED: ingot.fused -> tensor<2x8xf32> {
+// FUSED: ingot.contraction
+// FUSED-NOT: ingot.fused
+func.func @correction(%x: tensor<2x8xui8>, %w: tensor<8x8xi8> {ingot.immutable},
+                      %scale: tensor<f32>) -> tensor<2x8xf32> {
+  %0 = ingot.dequantize %x, %scale : (tensor<2x8xui8>, tensor<f32>) -> tensor<2x8xf32>
+  %1 = ingot.dequantize %w, %scale : (tensor<8x8xi8>, tensor<f32>) -> tensor<8x8xf32>
+  %2 = ingot.matmul %0, %1 : (tensor<2x8xf32>, tensor<8x8xf32>) -> tensor<2x8xf32>
+  return %2 : tensor<2x8xf32>
+}

@@ -4,6 +4,7 @@
 #include "Partition.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Passes.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_FUSEPASS
@@ -37,6 +38,21 @@ static void storeIotas(func::FuncOp function) {
         OpBuilder builder(use.getOwner());
         use.set(createCopy(builder, iota.getLoc(), iota.getType(), iota));
       }
+}
+
+/// Moves the anchors that run once to the front, with what they depend on, so
+/// that none comes between another anchor and its epilogue.
+static void hoistInvariantAnchors(func::FuncOp function) {
+  DenseSet<Value> invariant = findInvariantValues(function);
+  llvm::SetVector<Operation *> hoisted;
+  auto isHoisted = [&](Operation *op) { return hoisted.contains(op); };
+  for (Operation &op : llvm::reverse(function.front()))
+    if ((isa<ContractionOp, ReductionOp>(op) &&
+         invariant.contains(op.getResult(0))) ||
+        llvm::any_of(op.getUsers(), isHoisted))
+      hoisted.insert(&op);
+  for (Operation *op : hoisted)
+    op->moveBefore(&function.front(), function.front().begin());
 }
 
 /// Keeps in f32 the 16-bit values that are neither stored nor contracted, which
@@ -106,6 +122,7 @@ struct FusePass : ingot::impl::FusePassBase<FusePass> {
 
     Operation *terminator = function.front().getTerminator();
     eraseDeadOps(function);
+    hoistInvariantAnchors(function);
     storeIotas(function);
     copySharedResults(terminator);
     for (const Kernel &kernel : partitionIntoKernels(function)) {
