@@ -21,7 +21,7 @@ find cmake examples include lib python test tools utils -regex '.*\.\(c\|cl\|cpp
 "$venv/bin/ruff" check || status=1
 "$venv/bin/mypy" || status=1
 run-clang-tidy-22 -p build/tidy -j "$(nproc)" -quiet -hide-progress \
-  -source-filter '(?!.*/(Precompiled\.cpp|cmake_pch[^/]*)$)' || status=1
+  -source-filter '(?!.*/(Precompiled\.cpp|onnx\.pb\.cc|cmake_pch[^/]*)$)' || status=1
 run-clang-tidy-22 -p build/python-cpython-311 -j "$(nproc)" -quiet -hide-progress \
   -source-filter '.*/python/src/' || status=1
 exit $status

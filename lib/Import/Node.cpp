@@ -226,14 +226,13 @@ FailureOr<int64_t> Node::resolveAxis(int64_t axis, int64_t rank) {
 }
 
 FailureOr<Integers> Node::resolveAxes(Integers axes, int64_t rank) {
-  Integers resolved;
-  for (int64_t given : axes) {
+  for (auto [index, given] : llvm::enumerate(axes)) {
     IMPORT_LET(axis, resolveAxis(given, rank));
-    if (llvm::is_contained(resolved, axis))
+    if (llvm::is_contained(ArrayRef(axes).take_front(index), axis))
       return error() << "axis " << axis << " is listed twice";
-    resolved.push_back(axis);
+    given = axis;
   }
-  return resolved;
+  return axes;
 }
 
 } // namespace ingot::importer

@@ -382,10 +382,10 @@ Tensor TensorBuilder::remap(const Tensor &tensor, Shape shape,
   if (tensor.isEmpty())
     return fill(tensor.element, shape, 0);
   Value input = getExactValue(tensor);
-  return {
-      tensor.element, shape,
+  Value result =
       createPointwise(*this, getType(shape, getElementTypeOrSelf(input)), input,
-                      getIndexMap(shape.size(), coordinates, context), copy)};
+                      getIndexMap(shape.size(), coordinates, context), copy);
+  return {tensor.element, std::move(shape), result};
 }
 
 Tensor TensorBuilder::reshape(Tensor tensor, Shape shape) {
@@ -409,7 +409,7 @@ Tensor TensorBuilder::broadcast(const Tensor &tensor, Shape shape) {
       getBroadcastMap(getType(tensor.shape, real), getType(shape, real));
   if (Tensor result = remapKnown(tensor, shape, map.getResults()))
     return result;
-  return move<BroadcastOp>(*this, tensor, shape);
+  return move<BroadcastOp>(*this, tensor, std::move(shape));
 }
 
 Tensor TensorBuilder::transpose(const Tensor &tensor, ArrayRef<int64_t> order) {

@@ -20,8 +20,8 @@ static Integers getAxesFrom(int64_t axis, const Tensor &tensor) {
 // Matrix products
 //===----------------------------------------------------------------------===//
 
-static Result multiply(Node &node, Tensor lhs, Tensor rhs, bool transposeLhs,
-                       bool transposeRhs) {
+static Result multiply(Node &node, const Tensor &lhs, const Tensor &rhs,
+                       bool transposeLhs, bool transposeRhs) {
   auto getSize = [](const Tensor &matrix, bool isLast) {
     return matrix.shape[matrix.getRank() - (isLast ? 1 : 2)];
   };

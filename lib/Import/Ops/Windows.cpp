@@ -54,7 +54,7 @@ struct Clauses {
 } // namespace
 
 static FailureOr<Integers> getList(Node &node, StringRef name,
-                                   Integers fallback, int64_t min,
+                                   const Integers &fallback, int64_t min,
                                    int64_t max = maxWindowStep) {
   Integers values = node.getInts(name, fallback);
   if (values.size() != fallback.size() ||
