@@ -63,8 +63,8 @@ template <auto Field> nb::bytes getText(const Compilation &compilation) {
 }
 } // namespace
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param)
 NB_MODULE(_compiler, module) {
+  // NOLINTNEXTLINE(performance-unnecessary-value-param)
   nb::class_<Compilation>(module, "Compilation")
       .def(nb::init<const nb::bytes &, const OptionalBytes &, const char *,
                     bool, bool, const OptionalBytes &, unsigned, const Sizes &,

@@ -173,9 +173,9 @@ Borrowed Borrower::fromProtocol(nb::handle tensor) const {
   uintptr_t number = reinterpret_cast<uintptr_t>(stream);
   if (!stream && device.dlpack.device_type == nb::device::cuda::value)
     number = 1;
+  nb::object capsule = tensor.attr("__dlpack__")("stream"_a = number);
   nb::ndarray<nb::ro> loan;
-  if (!nb::try_cast(tensor.attr("__dlpack__")("stream"_a = number), loan,
-                    /*convert=*/false))
+  if (!nb::try_cast(capsule, loan, /*convert=*/false))
     refuse("gives no DLPack capsule");
   Borrowed borrowed = fromDescription(
       {const_cast<void *>(loan.data()), device.dlpack, int32_t(loan.ndim()),
