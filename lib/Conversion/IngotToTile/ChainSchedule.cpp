@@ -313,7 +313,7 @@ void Estimate::priceChunk() {
     serial += loadLatency / 2;
   }
   scalars.shared += elements * elementBytes / sharedBytesPerCycle;
-  scalars.issue += getIssue(40 * phases * threads);
+  scalars.issue += getIssue(60 * phases * threads);
   start.issue += getIssue(300 * threads);
 
   for (auto [work, times] : {std::pair(start, int64_t(1)),

@@ -243,10 +243,18 @@ double Estimate::getCycles() const {
             : rowBytes;
     fetchedBytes += std::min(operand.tileRows, operand.rows) * rowBytes *
                     std::max(1.0, (1 + tile::lineBytes / run) / 2);
+    // Each copy of a window also checks for padding.
+    bool isWindowed = operand.traits.bytes <
+                      problem.batch * operand.rows * problem.k * elementBytes;
     instructions +=
-        countAccesses(operand) * (isCopied(operand) ? copyInstructions
-                                  : isMFMA()        ? bufferLoadInstructions
-                                                    : loadInstructions) +
+        countAccesses(operand) *
+            (isCopied(operand)
+                 ? copyInstructions * (isWindowed && instruction.isAsync() &&
+                                               operand.traits.copyDim == 1u
+                                           ? 2
+                                           : 1)
+             : isMFMA() ? bufferLoadInstructions
+                        : loadInstructions) +
         getThreadElements(operand) * operand.traits.arithmetic;
     if (!isCopied(operand))
       lookahead = 1;
@@ -326,6 +334,9 @@ double Estimate::getCycles() const {
 /// No timing has checked the model on a CDNA chip, so there it also shuns what
 /// the simulator's counters show to be wasteful.
 double Estimate::getPenalty() const {
+  // ptxas spills, or stops overlapping, once sums take most of the registers.
+  if (instruction.isAsync())
+    return schedule.tileM * schedule.tileN > 128 * threads ? 1.1 : 1;
   if (!isMFMA())
     return 1;
   // Multiply-adds for each element that is fetched.
