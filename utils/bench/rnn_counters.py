@@ -1,11 +1,13 @@
 """Counts what the kernels of some RNNs do on each simulated AMD chip.
 
-Every run is verified. Needs no GPU.
+Needs no GPU.
 """
 
 import argparse
 import json
+import math
 import os
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -18,18 +20,18 @@ from bench.simulator import BUILD, CHIPS, Counters, run_tool
 PAGE = Path(__file__).resolve().parents[2] / "docs/rnn.md"
 MARKER = "<!-- utils/bench/rnn_counters.py writes the rest of this page. -->\n"
 
-#: One package runs at both lengths, so the difference is what the steps read.
-FEW_STEPS, MORE_STEPS = 2, 4
+#: The schedule of a typical sequence runs two short ones, whose difference is
+#: what the steps read.
+TYPICAL_STEPS, FEW_STEPS, MORE_STEPS = 100, 2, 3
 
 SOURCE = """
-!x = tensor<?x{batch}x64xf16>
-!y = tensor<?x{batch}x{units}xf16>
+!x = tensor<{steps}x{batch}x64xf16>
+!y = tensor<{steps}x{batch}x{units}xf16>
 !w = tensor<1x{height}x64xf16>
 !r = tensor<1x{height}x{units}xf16>
 !h = tensor<1x{batch}x{units}xf16>
-func.func @main(%x: !x {{ingot.dims = ["steps"]}}, %w: !w, %r: !r) -> !y
-    attributes {{ingot.sizes = [#ingot.size<"steps", 1, 4096>]}} {{
-  %y:{results} = ingot.rnn {cell} %x weights [%w] recurrent [%r]
+func.func @main(%x: !x, %w: !w, %r: !r) -> !y {{
+  %y:{results} = ingot.rnn {cell} %x weights [%w] recurrent [%r] {schedule}
       : (!x, !w, !r) -> (!y, {states})
   return %y#0 : !y
 }}
@@ -49,10 +51,12 @@ class Layer(NamedTuple):
     def weight_bytes(self) -> int:
         return 2 * self.height * self.units
 
-    def format_mlir(self) -> str:
+    def format_mlir(self, steps: int, schedule: str = "") -> str:
         states = ["!h"] * (2 if self.cell == "lstm" else 1)
         return SOURCE.format(
             **self._asdict(),
+            steps=steps,
+            schedule=schedule,
             height=self.height,
             results=1 + len(states),
             states=", ".join(states),
@@ -68,34 +72,55 @@ LAYERS = [
 ]
 
 HEADER = """\
-| Layer | `R` (KiB) | Chip | Launches | Workgroups | Read once (KiB) | \
-Read for each step (KiB) | Spilled registers |
-|---|--:|---|--:|--:|--:|--:|--:|"""
+| Layer | `R` | Chip | Launches | Workgroups | Read once | Read for each step \
+| Polled for each step | Spilled registers |
+|---|--:|---|--:|--:|--:|--:|--:|--:|"""
 
 
-def profile(source: Path, chip: str, steps: int, tools: Path) -> list[Counters]:
-    options = ["--verify", "--profile", "--json", f"--size=steps={steps}"]
-    report = run_tool(tools / "bin/ingot-run", source, f"--device=sim:{chip}", *options)
+def choose_schedule(layer: Layer, chip: str, tools: Path) -> str:
+    """Returns the clause for the recurrence, which is the last kernel with one."""
+    tiles = run_tool(
+        *(tools / "bin/ingot-compile", "-", f"--target={chip}", "--emit=tile"),
+        source=layer.format_mlir(TYPICAL_STEPS),
+    )
+    return "schedule " + str(re.findall(r"#ingot.schedule(<.*?>)", tiles.decode())[-1])
+
+
+def profile(source: str, chip: str, tools: Path) -> list[Counters]:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / "layer.mlir").write_text(source)
+        options = [f"--device=sim:{chip}", "--profile", "--json"]
+        report = run_tool(tools / "bin/ingot-run", path, *options)
     return list(json.loads(report)["profile"])
 
 
+def count_bytes(launches: list[Counters], counter: str) -> int:
+    """Sums over the recurrence's launches, of which there may be one a step."""
+    kernel = launches[-1]["kernel"]
+    return sum(one["global"][counter] for one in launches if one["kernel"] == kernel)
+
+
 def measure(layer: Layer, chip: str, tools: Path) -> list[object]:
-    """Returns the cells of a row. The recurrence is the last launch."""
-    with tempfile.TemporaryDirectory() as folder:
-        source = Path(folder) / "layer.mlir"
-        source.write_text(layer.format_mlir())
-        few, more = (profile(source, chip, n, tools) for n in (FEW_STEPS, MORE_STEPS))
-    least, most = (launches[-1]["global"]["bytes_read"] for launches in (few, more))
+    schedule = choose_schedule(layer, chip, tools)
+    few, more = (
+        profile(layer.format_mlir(steps, schedule), chip, tools)
+        for steps in (FEW_STEPS, MORE_STEPS)
+    )
+    least, most = (
+        count_bytes(run, "bytes_read") - count_bytes(run, "coherent_bytes_read")
+        for run in (few, more)
+    )
     per_step = (most - least) / (MORE_STEPS - FEW_STEPS)
-    x, y, z = more[-1]["grid"]
+    is_stepwise = len(more) > len(few)
     return [
         f"{layer.cell} n{layer.batch} h{layer.units}",
         layer.weight_bytes // 1024,
         chip,
-        len(more),
-        x * y * z,
+        f"T + {len(more) - MORE_STEPS}" if is_stepwise else len(more),
+        math.prod(more[-1]["grid"]),
         round((least - FEW_STEPS * per_step) / 1024),
         round(per_step / 1024),
+        round(count_bytes(more, "coherent_bytes_read") / MORE_STEPS / 1024),
         max(launch["registers"]["spilled"] for launch in more),
     ]
 

@@ -100,6 +100,8 @@ static void countTraffic(Wave &wave, Counters &counters, Direction direction,
   sort(lines);
   u64 transactions = unique(lines) - lines.begin();
   counters.bytesRead += direction & Read ? bytes : 0;
+  if (direction & Read && wave.current->isCoherent)
+    counters.coherentBytesRead += bytes;
   counters.bytesWritten += direction & Write ? bytes : 0;
   counters.transactions += transactions;
   counters.leastTransactions +=

@@ -30,6 +30,7 @@ Counters &Counters::operator+=(const Counters &other) {
   ldsCycles += other.ldsCycles;
   ldsConflictCycles += other.ldsConflictCycles;
   bytesRead += other.bytesRead;
+  coherentBytesRead += other.coherentBytesRead;
   bytesWritten += other.bytesWritten;
   transactions += other.transactions;
   leastTransactions += other.leastTransactions;

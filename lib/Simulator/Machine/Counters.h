@@ -37,7 +37,7 @@ struct Counters {
 
   uint64_t executions = 0;
   uint64_t ldsCycles = 0, ldsConflictCycles = 0;
-  uint64_t bytesRead = 0, bytesWritten = 0;
+  uint64_t bytesRead = 0, coherentBytesRead = 0, bytesWritten = 0;
   uint64_t transactions = 0, leastTransactions = 0;
 };
 

@@ -182,6 +182,7 @@ json::Object ingot::sim::buildReport(const Launch &launch,
   report["global"] =
       json::Object{{"bytes_read", totals.bytesRead},
                    {"bytes_written", totals.bytesWritten},
+                   {"coherent_bytes_read", totals.coherentBytesRead},
                    {"least_bytes_read", leastRead},
                    {"bytes_read_by_dies", readByDies},
                    {"least_bytes_written", leastWritten},

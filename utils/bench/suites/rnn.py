@@ -68,7 +68,7 @@ class Rnn:
         bias = (self.directions, self.gates * self.units)
         widths = [self.x[-1]] + [self.y[-1]] * (self.layers - 1)
         widths += [self.units] * self.layers
-        return [(*bias, width) for width in widths] + [bias] * 2 * self.layers
+        return [*((*bias, width) for width in widths), *[bias] * 2 * self.layers]
 
     @property
     def reserve(self) -> list[tuple[int, ...]]:
