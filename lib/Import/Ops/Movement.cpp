@@ -39,6 +39,13 @@ static Result convertReshape(Node &node) {
   if (getConstant(given) && getConstant(taken) && given != taken)
     return node.error() << "the elements of " << sizes.describe(input.shape)
                         << " do not fill " << sizes.describe(shape);
+  // Where several run-time sizes are divided, each must be a multiple.
+  for (AffineExpr size : shape)
+    if (auto quotient = dyn_cast<AffineBinaryOpExpr>(size);
+        !areEqual(given, taken) && size.getKind() == AffineExprKind::FloorDiv &&
+        llvm::is_contained(input.shape, quotient.getLHS()))
+      IMPORT_TRY(node.equate(quotient.getLHS(), size * quotient.getRHS(),
+                             "a size and the product of its parts"));
   IMPORT_TRY(node.equate(given, taken, "the factors of the two shapes"));
   return node.reshape(input, shape);
 }

@@ -81,6 +81,14 @@ def test_a_size_may_have_to_be_a_multiple(tmp_path):
     assert "1x1x13xf32" in run("ingot-run", package, *files, status=2)
 
 
+def test_a_reshape_may_divide_several_sizes(tmp_path):
+    text = """(float[h, w] x) => (float[] y)
+        <int64[2] block = {2, 3}, int64[1] rest = {-1}> {
+        s = Shape(x)  q = Div(s, block)  shape = Concat<axis = 0>(q, rest)
+        y = Reshape(x, shape) }"""
+    assert get_sizes(tmp_path, text) == {"h/2": (1, 2048), "w/3": (1, 1365)}
+
+
 def test_an_input_becomes_a_constant(tmp_path):
     text = """(int64[2] shape, float[6] x) => (float[] y) { y = Reshape(x, shape) }"""
     message = run("ingot-compile", save(tmp_path, text), "--emit=ingot", status=2)
