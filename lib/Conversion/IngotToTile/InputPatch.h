@@ -37,8 +37,8 @@ public:
   /// Returns `point` with the loops of the rows at padded row `row`.
   LoopNest at(LoopNest point, mlir::AffineExpr row) const;
 
-  /// Brings `rows` rows from `first` on, and their halo, to shared memory. The
-  /// first iteration of a pipelined loop after this completes them.
+  /// Brings `rows` rows from `first` on, and their halo, to shared memory. A
+  /// pipelined loop after this waits for them.
   mlir::Value load(KernelBuilder &builder, const LoopNest &point,
                    mlir::AffineExpr first, int64_t rows) const;
 

@@ -255,9 +255,6 @@ void KernelBuilder::prefetchWeights() {
   }
 }
 
-/// Marks the launches whose workgroups go through memory backwards.
-constexpr StringLiteral backwardsAttrName = "backwards";
-
 AffineExpr KernelBuilder::orderForCache(AffineExpr index, AffineExpr count) {
   // Only a grid of several rounds has an order.
   if (getTypicalSize(count) <= 1 ||
@@ -266,7 +263,7 @@ AffineExpr KernelBuilder::orderForCache(AffineExpr index, AffineExpr count) {
   for (Operation *op = region->getPrevNode(); op; op = op->getPrevNode()) {
     if (auto previous = dyn_cast<tile::LaunchOp>(op);
         previous && !previous.getPrepare()) {
-      runsBackwards = !previous->hasAttr(backwardsAttrName);
+      runsBackwards = !previous.getBackwards();
       break;
     }
   }
@@ -309,10 +306,9 @@ SmallVector<Value> KernelBuilder::launch() {
           region.getPrepare(),
           phases ? AffineMapAttr::get(AffineMap::get(0, sizes.size(), phases))
                  : nullptr,
-          updates, continues)
+          updates, continues, runsBackwards)
           .getResults();
-  if (runsBackwards)
-    results[0].getDefiningOp()->setAttr(backwardsAttrName, getUnitAttr());
+
   for (FusedOp stored : storedRegions) {
     onReplace(stored);
     unsigned count = stored.getNumResults();

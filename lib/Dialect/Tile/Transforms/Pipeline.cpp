@@ -264,6 +264,10 @@ void LoopPipeliner::run() {
   for (StageOp stage : loop.getOps<StageOp>())
     if (std::optional<Stream> stream = analyze(stage))
       (stream->isCopied ? copied : viaRegisters).push_back(*stream);
+  // The loop may read what was copied before it. Its own waits cover that, but
+  // it has none without copies of its own.
+  if (copied.empty() && !loop->getBlock()->getOps<CommitCopiesOp>().empty())
+    AwaitCopiesOp::create(rewriter, loc, 0);
   int64_t iterations = indices.getTripCount(loop).getRange().max;
   if ((copied.empty() && viaRegisters.empty()) || iterations < 1)
     return;
@@ -288,9 +292,7 @@ void LoopPipeliner::run() {
     CommitCopiesOp::create(rewriter, loc);
   }
   SmallVector<Value> loaded = loadRegisters({first, 0});
-  // A wait for the loop's own copies covers those that were started earlier.
-  if (copied.empty() && !loop->getBlock()->getOps<CommitCopiesOp>().empty())
-    AwaitCopiesOp::create(rewriter, loc, 0);
+
   bool loadsInLoop = iterations > 1 && !loaded.empty();
   if (loadsInLoop) {
     loop = cast<scf::ForOp>(*loop.replaceWithAdditionalIterOperands(

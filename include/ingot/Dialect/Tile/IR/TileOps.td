@@ -30,6 +30,9 @@ def Tile_LaunchOp : Tile_Op<"launch",
     the others wrote in earlier phases. The runtime makes one cooperative launch
     of all phases where it can, and otherwise P launches of one phase each.
 
+    `backwards` notes that the kernel goes through its tiles from the last to
+    the first, so that the next one can start where it ends.
+
     `updates` lists the inputs that the kernel overwrites. Each is scratch: a
     result of an earlier launch that has no other use. A result that nothing
     uses is scratch too, and need not be written in full.
@@ -45,7 +48,8 @@ def Tile_LaunchOp : Tile_Op<"launch",
                        DefaultValuedOptionalAttr<DenseI64ArrayAttr,
                                                  "{}">:$updates,
                        DefaultValuedOptionalAttr<DenseI64ArrayAttr,
-                                                 "{}">:$continues);
+                                                 "{}">:$continues,
+                       UnitAttr:$backwards);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let assemblyFormat = [{
     $kernel `(` $inputs `)` `grid` $grid attr-dict `:`
