@@ -2,6 +2,8 @@
 
 #include "Estimates.h"
 
+#include "llvm/Support/MathExtras.h"
+
 #include <array>
 #include <cstring>
 #include <numbers>
