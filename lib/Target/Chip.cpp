@@ -28,6 +28,18 @@ static MatrixInstruction mfma(MatrixInstruction::Factors factors, int64_t depth,
           .throughput = throughput};
 }
 
+/// LDS serves 4 lanes of one share of the depth with the next 4 of another.
+/// Even and odd rows, two chunks apart, miss each other's banks wherever they
+/// start.
+static Instructions shift(Instructions mfmas) {
+  for (MatrixInstruction &mfma : mfmas) {
+    mfma.resultLanes = {{0, 4, 2}, {0, 2, 1}, {0, 2, 8}, {1, 4, 4}};
+    mfma.lhsLanes = {{0, 4, 2}, {0, 2, 1}, {0, 2, 8}, {1, 2, 2}, {1, 2, 1}};
+    mfma.rhsLanes = {{0, 16, 1}, {1, 2, 2}, {1, 2, 1}};
+  }
+  return mfmas;
+}
+
 static MatrixInstruction wmma4(MatrixInstruction::Factors factors,
                                int64_t throughput) {
   return {.kind = Kind::WMMA,
@@ -106,7 +118,7 @@ static MatrixInstruction mma() {
 static constexpr int64_t kib = 1024;
 
 static Chip cdna(llvm::StringRef name, int64_t computeUnits,
-                 double memoryBytesPerCycle, Instructions instructions) {
+                 double memoryBytesPerCycle, const Instructions &instructions) {
   return {.name = name,
           .vendor = Vendor::AMD,
           .waveSize = 64,
@@ -118,7 +130,8 @@ static Chip cdna(llvm::StringRef name, int64_t computeUnits,
 
           .cacheBytesPerCycle = 32,
           .memoryBytesPerCycle = memoryBytesPerCycle,
-          .instructions = std::move(instructions)};
+          .instructions = instructions,
+          .shiftedInstructions = shift(instructions)};
 }
 
 static Chip gfx942() {
@@ -134,6 +147,8 @@ static Chip gfx950() {
                    {mfma(F32, 4, 128), mfma(Half, 32, 2048), mfma(I8, 64, 4096),
                     mfma(FP8, 32, 2048)});
   chip.workgroupSharedBytes = chip.unitSharedBytes = 160 * kib;
+  // Its LDS has twice the banks, and groups the lanes otherwise.
+  chip.shiftedInstructions.clear();
   chip.dies = 8;
 
   // Earlier chips copy only 4 bytes a lane, which is slower than registers.
@@ -241,6 +256,14 @@ const MatrixInstruction *Chip::getInstruction(mlir::Type elementType) const {
     if (multiplies(instruction, elementType))
       return &instruction;
   return nullptr;
+}
+
+const MatrixInstruction *
+Chip::getShiftedInstruction(mlir::Type elementType) const {
+  for (const MatrixInstruction &instruction : shiftedInstructions)
+    if (multiplies(instruction, elementType))
+      return &instruction;
+  return getInstruction(elementType);
 }
 
 const MatrixInstruction *Chip::getDotInstruction(mlir::Type elementType) const {

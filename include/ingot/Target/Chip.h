@@ -84,6 +84,8 @@ struct Chip {
   std::vector<MatrixInstruction> instructions;
   /// Those that suit `tile.dot` better than the ones above.
   std::vector<MatrixInstruction> dotInstructions;
+  /// Likewise for a `tile.contract` that may start at any row.
+  std::vector<MatrixInstruction> shiftedInstructions;
   AsyncCopies asyncCopies;
 
   /// The most workgroups that can write each other's shared memory, and how
@@ -99,6 +101,9 @@ struct Chip {
 
   /// Returns the instruction that contracts `elementType`, or null.
   const MatrixInstruction *getInstruction(mlir::Type elementType) const;
+
+  /// Likewise, for a left-hand side that may start at any row.
+  const MatrixInstruction *getShiftedInstruction(mlir::Type elementType) const;
 
   /// Likewise, for operands in registers.
   const MatrixInstruction *getDotInstruction(mlir::Type elementType) const;

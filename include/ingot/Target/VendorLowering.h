@@ -102,6 +102,9 @@ public:
 
   virtual void barrier(bool hasAsyncContractions) = 0;
 
+  /// Whether one instruction takes two 16-bit minima and propagates NaN.
+  virtual bool hasPackedMinimum() const { return false; }
+
   /// Lets the vendor annotate a load or store of shared memory.
   virtual void annotateSharedAccess(mlir::Operation *op) {}
 

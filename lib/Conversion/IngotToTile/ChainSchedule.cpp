@@ -392,12 +392,19 @@ bool Estimate::run() {
   schedule.residentWorkgroups = std::min<double>(
       {chip.unitSharedBytes / (sharedBytes + chip.reservedSharedBytes),
        chip.unitRegisters / (registers * threads), perUnit + 1, 4});
-  double rounds = std::max(1.0, perUnit / schedule.residentWorkgroups);
+
   double memory =
       countMemoryBytes() / (chip.memoryBytesPerCycle * chip.computeUnits);
   auto cube = [](double x) { return x * x * x; };
-  schedule.cycles = std::cbrt(cube(perUnit * total.getBusy()) +
-                              cube(rounds * serial) + cube(memory));
+  auto getRound = [&](double workgroups) {
+    return workgroups
+               ? std::cbrt(cube(workgroups * total.getBusy()) + cube(serial))
+               : 0;
+  };
+  double resident = schedule.residentWorkgroups;
+  double onChip = std::floor(perUnit / resident) * getRound(resident) +
+                  getRound(std::fmod(perUnit, resident));
+  schedule.cycles = std::cbrt(cube(onChip) + cube(memory));
   return true;
 }
 

@@ -396,7 +396,7 @@ static std::string visitSchedules(const ContractionTraits &problem,
   // Finer steps let the grid match a count of units that is no power of two.
   if (isMFMA)
     rows.append({96, 160, 224});
-  if (isMFMA || problem.patch)
+  if (isMFMA || (problem.patch && instruction.isAsync()))
     depths.insert(depths.begin(), 4 * line);
   // A short reduction can be one step.
   if (int64_t whole = llvm::alignTo(problem.k, depths.back()); whole < 4 * line)

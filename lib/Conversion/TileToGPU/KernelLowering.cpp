@@ -255,6 +255,36 @@ void KernelLowering::lowerMap(MapOp op) {
 // Control flow
 //===----------------------------------------------------------------------===//
 
+/// Rounding is monotonic, so a minimum with a constant that survives it can
+/// follow it, and then takes two halves at once. Returns null unless all of
+/// `scalars` are such roundings.
+Value KernelLowering::packClamped(ArrayRef<Value> scalars) {
+  Type type = scalars.front().getType();
+  if (!type.isFloat(16) || !vendor->hasPackedMinimum())
+    return nullptr;
+  SmallVector<Value> wide;
+  Value limit;
+  for (Value scalar : scalars) {
+    auto rounding = scalar.getDefiningOp<arith::TruncFOp>();
+    auto minimum = rounding
+                       ? rounding.getIn().getDefiningOp<arith::MinimumFOp>()
+                       : nullptr;
+    if (!minimum || (limit && minimum.getRhs() != limit))
+      return nullptr;
+    limit = minimum.getRhs();
+    wide.push_back(minimum.getLhs());
+  }
+  // This folds only if the constant is exact.
+  limit = builder.createOrFold<arith::TruncFOp>(type, limit);
+  if (!limit.getDefiningOp<arith::ConstantOp>())
+    return nullptr;
+  for (Value &value : wide)
+    value = arith::TruncFOp::create(builder, type, value);
+  Value rounded = pack(wide);
+  return arith::MinimumFOp::create(builder, rounded,
+                                   pack(Registers(scalars.size(), limit)));
+}
+
 Value KernelLowering::pack(ArrayRef<Value> scalars) {
   if (scalars.size() == 1)
     return scalars.front();
@@ -275,6 +305,8 @@ Value KernelLowering::pack(ArrayRef<Value> scalars) {
         builder, first.getCondition(), chosen,
         pack(Registers(scalars.size(), first.getFalseValue())));
   }
+  if (Value clamped = packClamped(scalars))
+    return clamped;
   return vector::FromElementsOp::create(
       builder, VectorType::get(scalars.size(), scalars.front().getType()),
       scalars);

@@ -41,6 +41,7 @@ private:
                     llvm::SmallVector<int64_t> &widths);
   void unflatten(mlir::ValueRange values, mlir::ValueRange flat);
   mlir::Value pack(llvm::ArrayRef<mlir::Value> scalars);
+  mlir::Value packClamped(llvm::ArrayRef<mlir::Value> scalars);
   Registers unpack(mlir::Value scalarOrVector);
 
   // LowerMemory.cpp

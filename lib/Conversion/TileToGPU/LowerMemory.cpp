@@ -218,10 +218,11 @@ void KernelLowering::lowerInBounds(InBoundsOp op) {
   Access access =
       indices.getAccess(op.getSource(), op.getOrigin(), getShape(op));
   Registers result(countIndices(getLayout(op).getRegisters()));
+  Value always = createInteger(builder, 1, 1);
   for (const auto &[registers, address] : vectorize(getLayout(op), access)) {
     Value mask = emitter.emitMask(address.bounds);
     for (unsigned index : registers)
-      result[index] = mask ? mask : createInteger(builder, 1, 1);
+      result[index] = mask ? mask : always;
   }
   tiles[op] = std::move(result);
 }

@@ -121,6 +121,8 @@ public:
                             bytesToRead);
   }
 
+  bool hasPackedMinimum() const override { return true; }
+
   void commitCopies() override { NVVM::CpAsyncCommitGroupOp::create(builder); }
 
   void awaitCopies(int64_t pendingGroups, int64_t) override {

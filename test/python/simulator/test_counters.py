@@ -97,6 +97,8 @@ def test_global_traffic():
     assert report["global"] == {
         "bytes_read": 2 * 160,
         "least_bytes_read": 160,
+        "bytes_read_by_dies": 2 * 160,
+        "coherent_bytes_read": 0,
         "bytes_written": 2 * 256,
         "least_bytes_written": 256,
         "transactions": 2 * (40 + 2),

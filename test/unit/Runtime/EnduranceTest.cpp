@@ -82,10 +82,11 @@ void expectRightTour(const IngotPackage *package) {
 }
 
 /// Expects `count` repeats of `action` to leave host and device memory as they
-/// found it, once caches are warm. The quick tier makes a tenth of them.
+/// found it, once caches are warm. Only over many repeats does a leak stand out
+/// from the allocator's own caches.
 template <typename Action> void expectFlatMemory(int count, Action action) {
   if (!std::getenv("INGOT_TEST_FULL"))
-    count /= 10;
+    count = std::min(count, 10'000);
   for (int i = 0; i < 20; ++i)
     action();
   uint64_t objects = ingotSimCountObjects();

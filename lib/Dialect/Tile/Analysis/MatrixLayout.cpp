@@ -9,7 +9,9 @@ using namespace ingot;
 using namespace ingot::tile;
 
 FailureOr<MatrixPlan> MatrixPlan::get(ContractOp op, const Chip &chip) {
-  MatrixPlan plan = {chip.getInstruction(op.getFactorType()),
+  MatrixPlan plan = {op.getOrigin().empty()
+                         ? chip.getInstruction(op.getFactorType())
+                         : chip.getShiftedInstruction(op.getFactorType()),
                      op.getType().getDimSize(0), op.getType().getDimSize(1),
                      op.getRhs().getType().getDimSize(1)};
   if (!plan.instruction)
