@@ -14,6 +14,7 @@ add_ingot_library(IngotConversion
   IngotToTile/MatrixKernel.cpp
   IngotToTile/Mix.cpp
   IngotToTile/PointwiseKernel.cpp
+  IngotToTile/PreviousLaunch.cpp
   IngotToTile/RecurrenceKernel.cpp
   IngotToTile/RecurrenceSchedule.cpp
   IngotToTile/Reduction.cpp

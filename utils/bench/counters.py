@@ -24,7 +24,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from bench.iree_peer import find_compiler, format_linalg, read_plan
 from bench.layers import RESNET50_LAYERS, Conv
-from bench.simulator import BUILD, Counters, Device, run_tool
+from bench.simulator import Counters, Device, parse_page_options, run_tool
 
 CHIP = "gfx942"
 #: The product's name tells IREE the number of compute units and picks its
@@ -307,17 +307,7 @@ def main() -> None:
         default=[1, MIOPEN_BATCH],
         help="the batch sizes (default: %(default)s)",
     )
-    add("--update-docs", action="store_true", help=f"rewrite docs/{PAGE.name} too")
-    add(
-        "--tools",
-        type=Path,
-        default=BUILD,
-        metavar="DIR",
-        help="holds bin/ingot-run and lib/libingot-sim.so (default: build)",
-    )
-    options = parser.parse_args()
-    if not (options.tools / "bin/ingot-run").is_file():
-        parser.error(f"--tools: there is no {options.tools / 'bin/ingot-run'}")
+    options = parse_page_options(parser, PAGE)
     if min(options.batch) < 1:
         parser.error("--batch must be at least 1")
 

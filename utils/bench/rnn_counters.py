@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from bench.simulator import BUILD, CHIPS, Counters, run_tool
+from bench.simulator import CHIPS, Counters, parse_page_options, run_tool
 
 PAGE = Path(__file__).resolve().parents[2] / "docs/rnn.md"
 MARKER = "<!-- utils/bench/rnn_counters.py writes the rest of this page. -->\n"
@@ -127,18 +127,7 @@ def measure(layer: Layer, chip: str, tools: Path) -> list[object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    add = parser.add_argument
-    add("--update-docs", action="store_true", help=f"rewrite docs/{PAGE.name} too")
-    add(
-        "--tools",
-        type=Path,
-        default=BUILD,
-        metavar="DIR",
-        help="holds bin/ingot-run and lib/libingot-sim.so (default: build)",
-    )
-    options = parser.parse_args()
-    if not (options.tools / "bin/ingot-run").is_file():
-        parser.error(f"--tools: there is no {options.tools / 'bin/ingot-run'}")
+    options = parse_page_options(parser, PAGE)
     # How often a workgroup polls for a message then repeats exactly.
     os.environ["INGOT_SIM_THREADS"] = "1"
 

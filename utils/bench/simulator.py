@@ -1,5 +1,6 @@
 """Runs code objects on NumPy arrays through the simulator's HIP calls."""
 
+import argparse
 import ctypes
 import functools
 import json
@@ -120,3 +121,22 @@ class Device:
                 self.call("hipFree", pointer)
         self.opcodes.update(reports[0]["opcodes"])
         return reports[0]
+
+
+def parse_page_options(
+    parser: argparse.ArgumentParser, page: Path
+) -> argparse.Namespace:
+    """Parses the command line of a script that counts for a page of the docs."""
+    add = parser.add_argument
+    add("--update-docs", action="store_true", help=f"rewrite docs/{page.name} too")
+    add(
+        "--tools",
+        type=Path,
+        default=BUILD,
+        metavar="DIR",
+        help="holds bin/ingot-run and lib/libingot-sim.so (default: build)",
+    )
+    options = parser.parse_args()
+    if not (options.tools / "bin/ingot-run").is_file():
+        parser.error(f"--tools: there is no {options.tools / 'bin/ingot-run'}")
+    return options

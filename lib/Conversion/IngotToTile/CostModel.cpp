@@ -132,6 +132,7 @@ private:
                                             : std::min<int64_t>(widths[0], 4));
     return getThreadElements(operand) * operand.traits.loads / width;
   }
+  double countAccessInstructions(const Operand &operand) const;
   int64_t getRegisters() const;
   /// Returns how many pieces of the operands one step of a wave's product has.
   int64_t countFragments() const {
@@ -170,6 +171,16 @@ int64_t Estimate::getSharedBytes(const tile::PipelineDepth &rings) const {
     bytes =
         std::max(bytes, schedule.tileM * schedule.tileN * problem.resultBytes);
   return bytes;
+}
+
+double Estimate::countAccessInstructions(const Operand &operand) const {
+  if (!isCopied(operand))
+    return isMFMA() ? bufferLoadInstructions : loadInstructions;
+  // Each copy of a window also checks for padding, unless a descriptor does.
+  bool isWindowed = operand.traits.copyDim == 1u &&
+                    operand.traits.bytes <
+                        problem.batch * operand.rows * problem.k * elementBytes;
+  return copyInstructions * (isWindowed && instruction.isAsync() ? 2 : 1);
 }
 
 int64_t Estimate::getRegisters() const {
@@ -243,19 +254,8 @@ double Estimate::getCycles() const {
             : rowBytes;
     fetchedBytes += std::min(operand.tileRows, operand.rows) * rowBytes *
                     std::max(1.0, (1 + tile::lineBytes / run) / 2);
-    // Each copy of a window also checks for padding.
-    bool isWindowed = operand.traits.bytes <
-                      problem.batch * operand.rows * problem.k * elementBytes;
-    instructions +=
-        countAccesses(operand) *
-            (isCopied(operand)
-                 ? copyInstructions * (isWindowed && instruction.isAsync() &&
-                                               operand.traits.copyDim == 1u
-                                           ? 2
-                                           : 1)
-             : isMFMA() ? bufferLoadInstructions
-                        : loadInstructions) +
-        getThreadElements(operand) * operand.traits.arithmetic;
+    instructions += countAccesses(operand) * countAccessInstructions(operand) +
+                    getThreadElements(operand) * operand.traits.arithmetic;
     if (!isCopied(operand))
       lookahead = 1;
   }

@@ -37,7 +37,6 @@ class RecurrenceKernel {
 public:
   RecurrenceKernel(RecurrenceOp op, const RecurrenceSchedule &schedule)
       : op(op), schedule(schedule), mixOps(op.getBody().getOps<MixOp>()),
-        extents(op.getExtents().getResults()),
         cellShape(schedule.getCellShape()) {}
 
   /// Launches a kernel that fills the memory of all messages with ones.
@@ -46,10 +45,8 @@ public:
   void build(KernelBuilder &kernel, Value filledMessages);
 
 private:
-  enum Extent { Directions, Steps, Samples, Units };
-
-  AffineExpr countBatches() const {
-    return extents[Samples].ceilDiv(schedule.samples);
+  AffineExpr countBatches() {
+    return op.getExtent(RecurrenceOp::Sample).ceilDiv(schedule.samples);
   }
   int64_t getMessageOffset(unsigned mix) const;
   Value viewMessage(unsigned mix, AffineExpr counter);
@@ -62,8 +59,9 @@ private:
 
   Step locateStep(AffineExpr counter);
   /// For the tensors whose maps do not use t.
-  Step getAnyStep() const {
-    return {builder->getAffineConstantExpr(0), extents[Samples]};
+  Step getAnyStep() {
+    return {builder->getAffineConstantExpr(0),
+            op.getExtent(RecurrenceOp::Sample)};
   }
   SmallVector<Value> loadInputs(AffineExpr counter, ValueRange earlier = {});
   SmallVector<Value> loadInitialStates();
@@ -78,7 +76,6 @@ private:
   RecurrenceOp op;
   const RecurrenceSchedule &schedule;
   SmallVector<MixOp> mixOps;
-  Coordinates extents;
   SmallVector<int64_t> cellShape;
 
   KernelBuilder *builder = nullptr;
@@ -112,7 +109,8 @@ int64_t RecurrenceKernel::getMessageOffset(unsigned mix) const {
 
 Value RecurrenceKernel::fillMessages(KernelBuilder &filler) {
   auto type = cast<FloatType>(getElementTypeOrSelf(op.getWeights().front()));
-  AffineExpr rows = extents[Directions] * countBatches() * extents[Steps];
+  AffineExpr rows = op.getExtent(RecurrenceOp::Direction) * countBatches() *
+                    op.getExtent(RecurrenceOp::Step);
   AffineExpr width =
       filler.getAffineConstantExpr(getMessageOffset(mixOps.size()));
   AffineExpr length = rows * width;
@@ -141,8 +139,9 @@ Value RecurrenceKernel::viewMessage(unsigned mix, AffineExpr counter) {
   AffineExpr block, sample, k;
   bindDims(builder->getContext(), block, sample, k);
   SmallVector<int64_t> shape = schedule.getMessageShape(schedule.mixes[mix]);
-  AffineExpr step =
-      (member->direction * countBatches() + batch) * extents[Steps] + counter;
+  AffineExpr step = (member->direction * countBatches() + batch) *
+                        op.getExtent(RecurrenceOp::Step) +
+                    counter;
   return builder->createView(
       messages,
       builder->getMap(3, {step, (block * shape[1] + sample) * shape[2] + k +
@@ -162,7 +161,7 @@ Value RecurrenceKernel::viewCells(Value memory, AffineMap map,
   Value layer = builder->createView(
       memory,
       builder->substitute(map, 2, {member->direction, step.time, sample, unit}),
-      {step.samples, extents[Units]});
+      {step.samples, op.getExtent(RecurrenceOp::Unit)});
   return builder->createView(
       layer,
       builder->getMap(
@@ -229,7 +228,8 @@ Value RecurrenceKernel::isBelow(AffineExpr lhs, AffineExpr rhs) {
 Step RecurrenceKernel::locateStep(AffineExpr counter) {
   ArrayRef<bool> reversed = op.getReversed();
   auto getTime = [&](bool isReversed) {
-    return isReversed ? extents[Steps] - 1 - counter : counter;
+    return isReversed ? op.getExtent(RecurrenceOp::Step) - 1 - counter
+                      : counter;
   };
   AffineExpr time = getTime(reversed.back());
   for (int64_t direction = reversed.size() - 1; direction > 0; --direction) {
@@ -242,7 +242,7 @@ Step RecurrenceKernel::locateStep(AffineExpr counter) {
         *builder, isEarlier, earlier, builder->computeIndex(time)));
   }
   if (!op.getOffsets())
-    return {time, extents[Samples]};
+    return {time, op.getExtent(RecurrenceOp::Sample)};
 
   auto loadOffset = [&](AffineExpr position) {
     return builder->addSymbol(
@@ -253,8 +253,9 @@ Step RecurrenceKernel::locateStep(AffineExpr counter) {
   Value count = builder->computeIndex(loadOffset(time + 1) - row);
   count = arith::MaxSIOp::create(*builder, count,
                                  arith::ConstantIndexOp::create(*builder, 0));
-  count = arith::MinSIOp::create(*builder, count,
-                                 builder->computeIndex(extents[Samples]));
+  count = arith::MinSIOp::create(
+      *builder, count,
+      builder->computeIndex(op.getExtent(RecurrenceOp::Sample)));
   return {row, builder->addSymbol(count)};
 }
 
@@ -269,7 +270,7 @@ SmallVector<Value> RecurrenceKernel::loadInputs(AffineExpr counter,
        llvm::enumerate(op.getInputs(),
                        op.getInputMaps().getAsValueRange<AffineMapAttr>())) {
     Value memory = builder->getView(input);
-    if (!map.isFunctionOfDim(Steps)) {
+    if (!map.isFunctionOfDim(RecurrenceOp::Step)) {
       inputs.push_back(earlier.empty() ? loadCells(memory, map, getAnyStep())
                                        : earlier[index]);
       continue;
@@ -407,9 +408,10 @@ void RecurrenceKernel::buildBatch(AffineExpr index) {
   batch = index;
   Step always = getAnyStep();
   if (op.getLengths())
-    lengths = loadCells(builder->getView(op.getLengths()),
-                        builder->getMap(4, builder->getAffineDimExpr(Samples)),
-                        always);
+    lengths = loadCells(
+        builder->getView(op.getLengths()),
+        builder->getMap(4, builder->getAffineDimExpr(RecurrenceOp::Sample)),
+        always);
   SmallVector<Value> carried = loadInitialStates();
   carried.append(loadInputs(firstStep));
   ValueRange states =
@@ -430,17 +432,19 @@ void RecurrenceKernel::buildBatch(AffineExpr index) {
 void RecurrenceKernel::build(KernelBuilder &kernel, Value filledMessages) {
   builder = &kernel;
   firstStep = kernel.getAffineConstantExpr(0);
-  endStep = extents[Steps];
+  endStep = op.getExtent(RecurrenceOp::Step);
   if (!schedule.isLocal)
     messages = kernel.addUpdatedInput(filledMessages);
   kernel.getOutputViews();
   if (!schedule.isLocal) {
     savedStates = kernel.addResult(
         {kernel.getAffineConstantExpr(op.getStates().size()),
-         extents[Directions], extents[Samples], extents[Units]},
+         op.getExtent(RecurrenceOp::Direction),
+         op.getExtent(RecurrenceOp::Sample), op.getExtent(RecurrenceOp::Unit)},
         kernel.getF32Type());
     int64_t mixCount = mixOps.size();
-    auto [first, last] = kernel.addPhases(extents[Steps] * mixCount + 1);
+    auto [first, last] =
+        kernel.addPhases(op.getExtent(RecurrenceOp::Step) * mixCount + 1);
     readyMessages = last - 1;
     Value zero = kernel.computeIndex(firstStep);
     firstStep = kernel.addSymbol(arith::MaxSIOp::create(
@@ -457,10 +461,11 @@ void RecurrenceKernel::build(KernelBuilder &kernel, Value filledMessages) {
   Coordinates workgroup = kernel.distribute(
       {schedule.isLocal ? countBatches()
                         : kernel.getAffineConstantExpr(schedule.teams),
-       extents[Directions], kernel.getAffineConstantExpr(schedule.members)},
+       op.getExtent(RecurrenceOp::Direction),
+       kernel.getAffineConstantExpr(schedule.members)},
       schedule.getWaves(), /*resident=*/1);
-  member.emplace(schedule, getStaticSize(extents[Units]), workgroup[1],
-                 workgroup[2] * schedule.units);
+  member.emplace(schedule, getStaticSize(op.getExtent(RecurrenceOp::Unit)),
+                 workgroup[1], workgroup[2] * schedule.units);
   for (auto [mixOp, mix] : llvm::zip_equal(mixOps, schedule.mixes))
     mixes.emplace_back(kernel, *member, mix, mixOp);
   kernel.awaitPreviousAfterReading(op.getWeights());
@@ -504,8 +509,8 @@ LogicalResult ingot::buildRecurrenceKernel(KernelBuilder &builder,
   if (!schedule)
     return emitError(op.getLoc()) << "the schedule does not fit " << chip.name
                                   << ": " << toString(schedule.takeError());
-  builder.getKernel()->setAttr("tile.schedule",
-                               schedule->toAttr(builder.getContext()));
+  tile::TileDialect::ScheduleAttrHelper(builder.getContext())
+      .setAttr(builder.getKernel(), schedule->toAttr(builder.getContext()));
   RecurrenceKernel kernel(op, *schedule);
   Value messages;
   if (!schedule->isLocal) {

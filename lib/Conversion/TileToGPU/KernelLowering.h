@@ -60,7 +60,11 @@ private:
   std::vector<Vector> vectorize(tile::LayoutAttr layout,
                                 const tile::Access &access,
                                 llvm::ArrayRef<tile::IndexExpr> further = {});
-  tile::IndexExpr getReplica(tile::LayoutAttr layout);
+  tile::IndexExpr numberThread(tile::LayoutAttr layout, bool amongReplicas);
+  /// Numbers the threads that hold the same elements, from zero.
+  tile::IndexExpr getReplica(tile::LayoutAttr layout) {
+    return numberThread(layout, /*amongReplicas=*/true);
+  }
   GlobalAddress emitGlobalAddress(const tile::Access &access,
                                   const tile::ElementAddress &address);
   GlobalAddress emitLoadAddress(const tile::Access &access,

@@ -70,18 +70,10 @@ SmallVector<IndexExpr> KernelLowering::getParkingPlaces(Value tile,
                                                         Value slot) {
   LayoutAttr layout = getLayout(tile);
   // Threads that hold the same elements share their places.
-  int64_t owners = 1;
-  auto numberOwners = [&](ArrayRef<Digit> digits, const IndexExpr &index) {
-    Digits numbered;
-    for (const Digit &digit : digits) {
-      numbered.push_back({0, digit.size, digit.stride == 0 ? 0 : owners});
-      owners *= digit.stride == 0 ? 1 : digit.size;
-    }
-    return toCoordinates(numbered, index, 1).front().recombine();
-  };
-  IndexExpr owner = numberOwners(layout.getLanes(), lane);
-  owner += numberOwners(layout.getWaves(), wave);
+  IndexExpr owner = numberThread(layout, /*amongReplicas=*/false).recombine();
   int64_t registers = countIndices(layout.getRegisters());
+  int64_t owners =
+      cast<ShapedType>(tile.getType()).getNumElements() / registers;
   int64_t width = std::gcd(registers, getChunkElements(tile.getType()));
   return llvm::map_to_vector(llvm::seq(registers / width), [&](int64_t index) {
     return indices.getSlotOffset(slot) + (owner + index * owners) * width;

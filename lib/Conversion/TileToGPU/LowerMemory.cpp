@@ -283,19 +283,20 @@ void KernelLowering::lowerGather(GatherOp op) {
   tiles[op] = std::move(result);
 }
 
-/// Numbers the threads that hold the same elements, from zero.
-IndexExpr KernelLowering::getReplica(LayoutAttr layout) {
+/// Numbers the thread by the digits that replicate, or else by the others.
+IndexExpr KernelLowering::numberThread(LayoutAttr layout, bool amongReplicas) {
   int64_t count = 1;
-  auto numberReplicas = [&](ArrayRef<Digit> digits, const IndexExpr &index) {
+  auto number = [&](ArrayRef<Digit> digits, const IndexExpr &index) {
     Digits numbered;
     for (const Digit &digit : digits) {
-      numbered.push_back({0, digit.size, digit.stride == 0 ? count : 0});
-      count *= digit.stride == 0 ? digit.size : 1;
+      bool counts = (digit.stride == 0) == amongReplicas;
+      numbered.push_back({0, digit.size, counts ? count : 0});
+      count *= counts ? digit.size : 1;
     }
     return toCoordinates(numbered, index, 1).front();
   };
-  IndexExpr ofLane = numberReplicas(layout.getLanes(), lane);
-  return ofLane + numberReplicas(layout.getWaves(), wave);
+  IndexExpr ofLane = number(layout.getLanes(), lane);
+  return ofLane + number(layout.getWaves(), wave);
 }
 
 void KernelLowering::lowerStore(Value tile, Value memory, ValueRange origin,
