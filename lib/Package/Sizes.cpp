@@ -5,6 +5,7 @@
 using namespace ingot;
 using namespace ingot::package;
 
+// NOLINTBEGIN(bugprone-return-const-ref-from-parameter): a package owns plans.
 const PlanT &package::selectPlan(const PlanT &plan,
                                  std::span<const int64_t> sizes) {
   int64_t product = 1;
@@ -16,6 +17,7 @@ const PlanT &package::selectPlan(const PlanT &plan,
       return variant;
   return plan;
 }
+// NOLINTEND(bugprone-return-const-ref-from-parameter)
 
 size_t package::getElementBytes(ElementType type) {
   switch (type) {

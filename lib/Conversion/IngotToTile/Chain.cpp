@@ -146,7 +146,9 @@ static std::optional<Chain> arrange(ArrayRef<Link> links, bool hasHead) {
                ? std::optional(links.consume_front())
                : std::nullopt;
   };
-  if (hasHead && !(chain.head = take(Layer::Kind::Product)))
+  if (hasHead)
+    chain.head = take(Layer::Kind::Product);
+  if (hasHead && !chain.head)
     return std::nullopt;
   while (!links.empty() && links.front().kind == Layer::Kind::Product &&
          (chain.expansions.empty() ||

@@ -153,8 +153,8 @@ double Estimate::addFetch(Work &work, const LoadTraits &traits, double elements,
   bool isCopied = isPipelined && traits.copyDim == 1u;
   double accesses = elements * traits.loads / traits.widths[1];
   // Threads repeat each other's loads unless the chunks divide among them.
-  int64_t pieces =
-      elements / (tile::chunkBytes / elementBytes * traits.widths[0]);
+  int64_t piece = tile::chunkBytes / elementBytes * traits.widths[0];
+  int64_t pieces = elements / piece;
   if (!isCopied && elements / std::gcd(pieces, threads) >
                        maxThreadElements / (traits.arithmetic ? 2 : 1))
     return chip.threadRegisters;
@@ -227,8 +227,9 @@ void Estimate::priceWindow(Work &work) {
                         threads);
   const Span &span = window.reads[schedule.slidingDim];
   double terms = window.depth * schedule.neighbours;
-  double reads = std::min<double>(
-      terms, window.depth / span.extent * span.getCovered(schedule.neighbours));
+  int64_t lines = window.depth / span.extent;
+  double reads =
+      std::min<double>(terms, lines * span.getCovered(schedule.neighbours));
   double weights = (window.maps.size() - 1) * window.depth;
   // Narrow reads take as long to issue as wide ones.
   work.issue += getIssue(cells * (terms + reads + 1.5 * weights) +

@@ -166,10 +166,11 @@ double Planner::estimateStep(const MixSchedule &mix, int64_t results) const {
   double exchange = 50;
   if (!schedule.isLocal) {
     bool isStaged = schedule.stagesMessages;
+    int64_t laterFetches = (mix.strips - 1) / mix.fetchedStrips;
     double fetched = messageBytes * (isStaged ? 1 : schedule.dot.rowWaves);
     exchange = 800 + 3 * schedule.members + fetched / cacheBytesPerCycle +
                (isStaged ? 100 + messageBytes / sharedBytesPerCycle
-                         : 300 * ((mix.strips - 1) / mix.fetchedStrips));
+                         : 300 * laterFetches);
   } else if (schedule.members > 1) {
     exchange = 350 + messageBytes / 32;
   }
@@ -179,10 +180,9 @@ double Planner::estimateStep(const MixSchedule &mix, int64_t results) const {
   double issue =
       multiplies / instruction.throughput * 4 / std::min<int64_t>(waves, 4);
   double shared = mix.parkedStrips * countStripBytes(mix) / sharedBytesPerCycle;
+  int64_t repeats = schedule.getColumns() / instruction.columns;
   if (schedule.isLocal || schedule.stagesMessages)
-    shared += waves * mix.strips *
-              (schedule.getColumns() / instruction.columns) *
-              (isScalar ? 2 : 4);
+    shared += waves * mix.strips * repeats * (isScalar ? 2 : 4);
   double streamed = (mix.strips - mix.heldStrips - mix.parkedStrips) *
                     countStripBytes(mix) / chip.memoryBytesPerCycle;
   double product = std::max({issue, shared, streamed}) +
@@ -245,7 +245,7 @@ ingot::chooseSchedule(const RecurrenceTraits &problem, const Chip &chip,
   auto getWanted = [&](auto getField) {
     return wanted ? std::invoke(getField, wanted) : std::nullopt;
   };
-  auto getChoices = [&](auto getField, SmallVector<int64_t> choices) {
+  auto getChoices = [&](auto getField, const SmallVector<int64_t> &choices) {
     std::optional<int64_t> value = getWanted(getField);
     return value ? SmallVector<int64_t>{*value} : choices;
   };

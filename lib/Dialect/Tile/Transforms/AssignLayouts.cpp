@@ -271,7 +271,25 @@ LayoutAttr LayoutAssigner::chooseCoalescedLayout(const Group &group) {
   return LayoutAttr::get(kernel.getContext(), registers, lanes, waveDigits);
 }
 
+/// A tile that costs nothing to make must not tie two contractions to one
+/// layout, so each of its uses gets its own.
+static void separateFreeTiles(gpu::GPUFuncOp kernel) {
+  int contractions = 0;
+  SmallVector<Operation *> free;
+  kernel.walk([&](Operation *op) {
+    contractions += isa<ContractOp>(op);
+    if (isa<SplatOp, InBoundsOp, IotaOp>(op))
+      free.push_back(op);
+  });
+  if (contractions < 2)
+    return;
+  for (Operation *op : free)
+    while (!op->use_empty() && !op->hasOneUse())
+      op->use_begin()->set(OpBuilder(op).clone(*op)->getResult(0));
+}
+
 LogicalResult LayoutAssigner::run() {
+  separateFreeTiles(kernel);
   findGroups();
   for (Group &group : llvm::make_second_range(groups)) {
     LayoutAttr layout;
