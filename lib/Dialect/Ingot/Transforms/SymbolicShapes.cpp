@@ -217,7 +217,8 @@ LogicalResult ShapeInference::inferOp(Operation &op) {
   auto verifyMap = [&](AffineMapAttr map) -> WalkResult {
     return verifyDeclared(map.getValue().getResults(), op.getLoc());
   };
-  if (isa<IngotDialect>(op.getDialect()) && op.getAttrDictionary().walk(verifyMap).wasInterrupted())
+  if (isa<IngotDialect>(op.getDialect()) &&
+      op.getAttrDictionary().walk(verifyMap).wasInterrupted())
     return failure();
   for (Value result : op.getResults())
     if (auto type = dyn_cast<RankedTensorType>(result.getType());
