@@ -50,6 +50,8 @@ RELATION(unordered, f32, __builtin_isunordered(a, b))
 CASE(order_other, f32, f32, MIN(MAX(a, b), c))
 CASE(order_nan_other, f32, f32, MINIMUM(MAXIMUM(a, b), c))
 CASE(order3, f32, f32, MIN(MIN(a, b), c) - MAX(MAX(a, b), c))
+CASE(least3, f32, f32, MIN(__builtin_elementwise_minimumnum(a, b), c))
+CASE(greatest3, f32, f32, MAX(__builtin_elementwise_maximumnum(a, b), c))
 CASE(order3_nan, f32, f32,
      MINIMUM(MINIMUM(a, b), c) - MAXIMUM(MAXIMUM(a, b), c))
 CASE(order3_nan, f16, f16,
