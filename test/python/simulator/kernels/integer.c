@@ -93,3 +93,5 @@ PACKED(shift, i16x2, x >> (y & 15))
 PACKED(order, i16x2, MIN(x, y) - MAX(y, z))
 PACKED(order, u16x2, MIN(x, y) - MAX(y, z))
 PACKED(shuffle, u8x4, __builtin_shufflevector(x, y, 6, 0, 3, 5) + z)
+
+CASE(clamp_other, i32, i32, MIN(MAX(a, b), c))

@@ -45,3 +45,23 @@ CASE(halves, u8, u16x2, (u16x2){a, b} + (u16x2){c, a})
 CASE(halves, i8, i16x2, (i16x2){a, b} + (i16x2){c, a})
 CASE(high_half, u32, u16, (a + b) >> 16)
 CASE(high_half, u32, u8, (a + b) >> 16)
+
+// Spills of three registers move 12 bytes of scratch memory at once.
+CASE(private_triple, u32, u32, ({
+       VECTOR(u32, 3) slots[40];
+       for (u32 slot = 0; slot < 40; ++slot)
+         slots[(slot + a % 40) % 40] = (VECTOR(u32, 3)){a + slot, b, c * slot};
+       VECTOR(u32, 3) chosen = slots[b % 40];
+       chosen.x + chosen.y * 3 + chosen.z * 5;
+     }))
+
+// The compiler separates some dependent instructions with v_nop.
+#ifdef __AMDGCN__
+#define PAUSE __asm__ volatile("v_nop")
+#else
+#define PAUSE
+#endif
+CASE(pause, u32, u32, ({
+       PAUSE;
+       a + b;
+     }))
