@@ -65,3 +65,17 @@ CASE(pause, u32, u32, ({
        PAUSE;
        a + b;
      }))
+
+// A signed byte is extended as it is read from shared memory.
+#ifdef __AMDGCN__
+#define BYTE_OF_THREAD(name)                                                   \
+  SHARED i8 bytes[1024];                                                       \
+  volatile __attribute__((address_space(3))) i8 *name = bytes + THREAD
+#else
+#define BYTE_OF_THREAD(name) i8 byte, *name = &byte
+#endif
+MAP(vector_i32_i32_shared_byte, FOR_EACH_THREAD, i32, i32, ({
+      BYTE_OF_THREAD(slot);
+      *slot = a;
+      *slot * b;
+    }))
