@@ -77,5 +77,5 @@ CASE(pause, u32, u32, ({
 MAP(vector_i32_i32_shared_byte, FOR_EACH_THREAD, i32, i32, ({
       BYTE_OF_THREAD(slot);
       *slot = a;
-      *slot * b;
+      (*slot) * b;
     }))
