@@ -134,7 +134,12 @@ PRETRAINED = {
     )
     for name in ("resnet18", "resnet50")
 }
-NETWORKS = FULL | SMALL | PRETRAINED
+#: For the benchmarks alone. Fitting the compiler to them would spoil them.
+UNTUNED = {
+    name: Network(getattr(models, name), IMAGE)
+    for name in ("mobilenet_v3_large", "regnet_y_800mf", "squeezenet1_1")
+}
+NETWORKS = FULL | SMALL | PRETRAINED | UNTUNED
 
 
 def make_input(name: str, batch: int = 1, seed: int = 0) -> Tensor:

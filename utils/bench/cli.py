@@ -25,6 +25,11 @@ from bench.packages import (
 )
 from bench.report import Card, Row, Trial
 from bench.suites import SUITES
+from bench.suites.untuned import draw_fresh
+from bench.tools import add_tools_option
+
+#: The suite that is drawn from the command line's seed.
+FRESH = "conv-fresh"
 
 #: A case's packages by schedule, starting with the default, None.
 Variants = dict[str | None, Compiled]
@@ -33,7 +38,10 @@ Variants = dict[str | None, Compiled]
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("suites", nargs="+", choices=SUITES, metavar="SUITE", help=", ".join(SUITES))
+    names = [*SUITES, FRESH]
+    add("suites", nargs="+", choices=names, metavar="SUITE", help=", ".join(names))
+    add("--seed", type=int, default=0, help=f"of {FRESH} (default: %(default)s)")
+    add("--count", type=int, default=100, help=f"of {FRESH} (default: %(default)s)")
     add("--batch", type=int, action="append", help="only this batch size; repeatable")
     add("--case", default="", metavar="REGEX", help="only cases whose name matches")
     add("--no-peers", action="store_true", help="time only Ingot")
@@ -50,13 +58,7 @@ def parse_options() -> argparse.Namespace:
         metavar="FILE",
         help="also time each network after tuning it, with the winners kept in FILE",
     )
-    add(
-        "--tools",
-        type=Path,
-        default=Path(__file__).resolve().parents[2] / "build",
-        metavar="DIR",
-        help="holds bin/ingot-compile and lib/libingot-runtime.so (default: build)",
-    )
+    add_tools_option(parser, "bin/ingot-compile", "lib/libingot-runtime.so")
     add(
         "--json",
         nargs="?",
@@ -76,20 +78,18 @@ def parse_options() -> argparse.Namespace:
         pattern = re.compile(options.case)
     except re.error as error:
         parser.error(f"--case: {error}")
+    fresh = [each.make_case() for each in draw_fresh(options.seed, options.count)]
     options.cases = [
         (suite, case)
         for suite in options.suites
-        for case in SUITES[suite]
+        for case in SUITES.get(suite, fresh)
         if pattern.search(case.name) and case.batch in (options.batch or [case.batch])
     ]
     if not options.cases:
         parser.error("no case passes --batch and --case")
 
     device_id = "hip:0" if torch.version.hip else "cuda:0"
-    options.tools = Tools(options.tools.resolve(), device_id)
-    for path in (options.tools.compiler, options.tools.runtime):
-        if not path.is_file():
-            parser.error(f"--tools: there is no {path}")
+    options.tools = Tools(options.tools, device_id)
     return options
 
 
@@ -188,6 +188,8 @@ def run_suites(
             if options.kernel_times and case.make_models and row.trials[0].us:
                 print(packages[None].model.run(options.tools, "--kernel-times"))
         print(*report.format_means(rows[start:], tuned), sep="\n")
+        if not options.no_peers:
+            print(report.format_spread(rows[start:]))
     if tuned:
         skipped = sum(trial.skipped for row in rows for trial in row.trials)
         print(f"Skipped {skipped} schedules that the compiler rejected")

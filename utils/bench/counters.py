@@ -1,7 +1,8 @@
 """Counts what Ingot's and IREE's kernels for ResNet-50 do on a simulated gfx942.
 
 Each layer is an f16 NHWC convolution with bias and ReLU. Both compilers' results
-are checked against NumPy. Needs no GPU, only `pip install iree-base-compiler`.
+are checked against NumPy. Also counts what fusion across layers saves MobileNetV2.
+Needs no GPU, only iree-base-compiler, torchvision and onnx.
 """
 
 import argparse
@@ -22,9 +23,11 @@ from numpy.typing import NDArray
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from bench.fusion import MEASURES, count_bytes, profile_network
 from bench.iree_peer import find_compiler, format_linalg, read_plan
 from bench.layers import RESNET50_LAYERS, Conv
-from bench.simulator import Counters, Device, parse_page_options, run_tool
+from bench.simulator import Counters, Device
+from bench.tools import add_page_options, run_tool
 
 CHIP = "gfx942"
 #: The product's name tells IREE the number of compute units and picks its
@@ -120,7 +123,7 @@ def run_iree(
     # What no kernel writes stays NaN.
     buffers = [array.ravel().view(np.uint8) for array in inputs]
     buffers += [np.full(n, 0xFF, np.uint8) for n in plan.buffer_bytes[len(inputs) :]]
-    device = Device(CHIP, tools.resolve() / "lib/libingot-sim.so")
+    device = Device(CHIP, tools / "lib/libingot-sim.so")
     launches = []
     for kernel, grid, bindings, constants in plan.dispatches:
         code, workgroup = kernels[kernel]
@@ -297,6 +300,25 @@ The last two columns are [not comparable](#estimated-times).
 {format_table(titles, rows)}"""
 
 
+def format_fusion(batches: Sequence[int], tools: Path) -> str:
+    rows = []
+    for batch in batches:
+        with tempfile.TemporaryDirectory() as folder:
+            both = profile_network("mobilenet_v2", batch, CHIP, Path(folder), tools)
+        rows.append([batch, " / ".join(str(len(launches)) for launches in both)])
+        for measure in MEASURES:
+            apart, chained = (count_bytes(launches, measure) for launches in both)
+            pair = f"{format_count(apart)} / {format_count(chained)}"
+            rows[-1].append(f"{pair} = **{apart / chained:.2f}**")
+    return f"""
+## MobileNetV2
+
+Simulator counts on {CHIP}. Each cell is a kernel for each layer / \
+[the default chains](#fusion-across-layers).
+
+{format_table(["Batch", "Launches", *MEASURES], rows)}"""
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -307,11 +329,12 @@ def main() -> None:
         default=[1, MIOPEN_BATCH],
         help="the batch sizes (default: %(default)s)",
     )
-    options = parse_page_options(parser, PAGE)
+    add_page_options(parser, PAGE)
+    options = parser.parse_args()
     if min(options.batch) < 1:
         parser.error("--batch must be at least 1")
 
-    report = ""
+    report = format_fusion(options.batch, options.tools)
     for batch in options.batch:
         results = []
         for layer in RESNET50_LAYERS:

@@ -143,6 +143,20 @@ def format_means(rows: Sequence[Row], tuned: bool) -> Iterator[str]:
         yield format_row(average(large, f"above {LARGE_BYTES // 10**6} MB"), tuned)
 
 
+def format_spread(rows: Sequence[Row]) -> str:
+    """Says how often Ingot loses to the fastest peer, and where by the most."""
+    ratios = [
+        (min(filter(None, row.peers_us.values())) / row.trials[0].us, row.case)
+        for row in rows
+        if row.trials[0].us and any(row.peers_us.values())
+    ]
+    if not ratios:
+        return "No ratios"
+    worst, case = min(ratios)
+    lost = sum(ratio < 1 for ratio, _ in ratios)
+    return f"Lost {lost} of {len(ratios)} cases; worst ratio {worst:.2f}, {case}"
+
+
 def format_json(card: Card, rows: Sequence[Row]) -> str:
     report = {"card": card, "cases": rows}
     return json.dumps(report, default=dataclasses.asdict, indent=1)

@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from bench.simulator import CHIPS, Counters, parse_page_options, run_tool
+from bench.simulator import CHIPS, Counters
+from bench.tools import add_page_options, run_tool
 
 PAGE = Path(__file__).resolve().parents[2] / "docs/rnn.md"
 MARKER = "<!-- utils/bench/rnn_counters.py writes the rest of this page. -->\n"
@@ -127,7 +128,8 @@ def measure(layer: Layer, chip: str, tools: Path) -> list[object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    options = parse_page_options(parser, PAGE)
+    add_page_options(parser, PAGE)
+    options = parser.parse_args()
     # How often a workgroup polls for a message then repeats exactly.
     os.environ["INGOT_SIM_THREADS"] = "1"
 

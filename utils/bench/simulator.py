@@ -1,10 +1,8 @@
 """Runs code objects on NumPy arrays through the simulator's HIP calls."""
 
-import argparse
 import ctypes
 import functools
 import json
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-BUILD = Path(__file__).resolve().parents[2] / "build"
+from bench.tools import BUILD
+
 CHIPS = ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"]
 
 #: The counters of a launch, as docs/simulator.md lists them.
@@ -21,16 +20,6 @@ Counters = dict[str, Any]
 
 class HipError(Exception):
     pass
-
-
-def run_tool(*command: str | Path, source: str | None = None) -> bytes:
-    """Returns a tool's standard output."""
-    return subprocess.run(
-        command,
-        input=source.encode() if source else None,
-        stdout=subprocess.PIPE,
-        check=True,
-    ).stdout
 
 
 class Device:
@@ -121,22 +110,3 @@ class Device:
                 self.call("hipFree", pointer)
         self.opcodes.update(reports[0]["opcodes"])
         return reports[0]
-
-
-def parse_page_options(
-    parser: argparse.ArgumentParser, page: Path
-) -> argparse.Namespace:
-    """Parses the command line of a script that counts for a page of the docs."""
-    add = parser.add_argument
-    add("--update-docs", action="store_true", help=f"rewrite docs/{page.name} too")
-    add(
-        "--tools",
-        type=Path,
-        default=BUILD,
-        metavar="DIR",
-        help="holds bin/ingot-run and lib/libingot-sim.so (default: build)",
-    )
-    options = parser.parse_args()
-    if not (options.tools / "bin/ingot-run").is_file():
-        parser.error(f"--tools: there is no {options.tools / 'bin/ingot-run'}")
-    return options

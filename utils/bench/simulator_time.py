@@ -15,7 +15,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from bench.layers import RESNET50_LAYERS, Conv
-from bench.simulator import BUILD, CHIPS, run_tool
+from bench.simulator import CHIPS
+from bench.tools import BUILD, run_tool
 
 
 def time_packages(packages: list[Path], chip: str, sanitize: bool) -> str:

@@ -8,8 +8,11 @@
 using namespace mlir;
 using namespace ingot;
 
-/// The gap that a further kernel leaves on the chip.
-constexpr double launchCycles = 600;
+/// Returns the gap that a further kernel leaves on the chip. One that cannot
+/// start early is taken to cost 2 µs, as in the simulator's estimate.
+static double getLaunchCycles(const Chip &chip) {
+  return chip.startsKernelsEarly ? 600 : 4000;
+}
 
 SmallVector<Link *> Chain::getLinks() {
   SmallVector<Link *> links;
@@ -35,7 +38,8 @@ static double estimateWindowAlone(const Link &link, KernelBuilder &builder) {
     inputs *= builder.getTypicalSize(size);
   double bytes =
       (inputs + results) * link.getElementType().getIntOrFloatBitWidth() / 8;
-  constexpr double latency = 2000, termsPerCycle = 24;
+  constexpr double latency = 2000;
+  double termsPerCycle = getScalarOpsPerCycle(chip) * 3 / 16;
   return latency + std::max(bytes / (0.8 * chip.memoryBytesPerCycle),
                             results * link.depth / termsPerCycle) /
                        chip.computeUnits;
@@ -228,10 +232,9 @@ static SmallVector<Chain, 0> select(ArrayRef<Link> links, const Chip &chip,
             chain ? chooseSchedule(*chain, chip) : std::nullopt;
         if (!schedule)
           continue;
-        double saved = (count - 1) * launchCycles - schedule->cycles;
+        double saved = (count - 1) * getLaunchCycles(chip) - schedule->cycles;
         for (Link *link : chain->getLinks())
           saved += link->traits.cyclesAlone;
-
         saved = (always ? count * count : saved) + best[end - count].saved;
         chain->schedule = *schedule;
         if (saved > best[end].saved)

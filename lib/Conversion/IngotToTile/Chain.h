@@ -24,6 +24,11 @@ namespace ingot {
 
 class ScheduleChooser;
 
+/// Returns how many lanes of a compute unit finish an instruction in a cycle.
+inline double getScalarOpsPerCycle(const Chip &chip) {
+  return chip.waveSize == 64 ? 64 : 128;
+}
+
 /// What the cost model knows of a layer. Sizes are typical ones.
 struct LayerTraits {
   llvm::SmallVector<int64_t> shape;

@@ -98,11 +98,12 @@ private:
   /// Returns the registers that a thread needs for `bytes` of the workgroup's.
   double spread(double bytes) const { return bytes / 4 / threads; }
   double getIssue(double scalarOps) const {
-    return scalarOps / (chip.waveSize == 64 ? 64 : 128);
+    return scalarOps / getScalarOpsPerCycle(chip);
   }
   /// A few waves cannot keep a unit's issue slots busy.
   double getTimeAlone(Work work) const {
-    work.issue *= std::max(1.0, 10.0 / schedule.waves);
+    double enough = 10 * getScalarOpsPerCycle(chip) / 128;
+    work.issue *= std::max(1.0, enough / schedule.waves);
     return work.getBusy();
   }
   void addProduct(Work &work, MatrixPlan plan, int64_t depth) const;
@@ -314,7 +315,9 @@ void Estimate::priceChunk() {
     serial += loadLatency / 2;
   }
   scalars.shared += elements * elementBytes / sharedBytesPerCycle;
-  scalars.issue += getIssue(60 * phases * threads);
+  // Fitted to an H100's times, and to the simulator's counts of instructions.
+  double phaseInstructions = chip.vendor == Vendor::AMD ? 20 : 60;
+  scalars.issue += getIssue(phaseInstructions * phases * threads);
   start.issue += getIssue(300 * threads);
 
   for (auto [work, times] : {std::pair(start, int64_t(1)),

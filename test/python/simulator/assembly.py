@@ -5,7 +5,7 @@ import tempfile
 
 import numpy as np
 
-from bench.simulator import run_tool
+from bench.tools import run_tool
 
 # A kernel takes two pointers, which it finds in s[4:5] and s[6:7]. v0 is the
 # thread's index and v1 four times that.

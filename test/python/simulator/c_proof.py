@@ -10,7 +10,7 @@ from pathlib import Path
 import ml_dtypes
 import numpy as np
 
-from bench.simulator import BUILD, run_tool
+from bench.tools import BUILD, run_tool
 
 KERNELS = Path(__file__).parent / "kernels"
 OCML = next(Path("/usr/lib").glob("*/amdgcn/bitcode/ocml.bc"))

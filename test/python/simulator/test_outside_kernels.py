@@ -13,7 +13,8 @@ import c_proof
 import pytest
 import triton_proof
 
-from bench.simulator import BUILD, CHIPS, Device, run_tool
+from bench.simulator import CHIPS, Device
+from bench.tools import BUILD, run_tool
 
 PROOFS = [
     (chip, check, *arguments)

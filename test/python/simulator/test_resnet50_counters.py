@@ -9,7 +9,8 @@ import pytest
 
 from bench.counters import is_compute_bound, measure_loop
 from bench.layers import RESNET50_LAYERS, Conv, Layer
-from bench.simulator import BUILD, CHIPS, run_tool
+from bench.simulator import CHIPS
+from bench.tools import BUILD, run_tool
 
 # Few channels, a padded window, a strided 1x1, and few pixels with a long sum.
 QUICK_LAYERS = [

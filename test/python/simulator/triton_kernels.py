@@ -5,7 +5,7 @@ import triton.language as tl
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
-from bench.simulator import BUILD
+from bench.tools import BUILD
 
 
 @triton.jit

@@ -4,8 +4,17 @@ import json
 
 import pytest
 
+from bench import chart
 from bench.packages import parse_schedules
-from bench.report import Card, Row, Trial, format_json, format_means, format_row
+from bench.report import (
+    Card,
+    Row,
+    Trial,
+    format_json,
+    format_means,
+    format_row,
+    format_spread,
+)
 
 CARD = Card("Card", "PyTorch", teraflops=800, terabytes_per_second=3)
 
@@ -76,6 +85,35 @@ def test_large_cases_get_a_mean_of_their_own():
     assert every.endswith("25%")
     assert "of 1, above 100 MB" in only_large
     assert only_large.endswith("50%")
+
+
+def test_spread_counts_the_losses_and_names_the_worst():
+    rows = [make_row(1, 4.0, Trial(None, us)) for us in (2.0, 8.0, 5.0, None)]
+    rows[1].case = "slowest"
+    assert format_spread(rows) == "Lost 2 of 3 cases; worst ratio 0.50, slowest"
+
+
+def test_chart_takes_means_and_worst_cases_from_the_tables():
+    page = """
+| Case | Inference | cuDNN | Ratio | Training | cuDNN | Ratio |
+|---|---|---|---|---|---|---|
+| `a` | 1 | 8 | 8.00 | 2 | 1 | 0.50 |
+| `b` | 1 | 2 | 2.00 | 1 | 8 | 8.00 |
+| Geometric mean | 1 | 4 | **4.00** | 1.4 | 2.8 | **2.00** |
+
+| Suite | Ratio | Worst ratio |
+|---|---|---|
+| `conv`, batch 1 | **1.07** | 0.83, `n1` |
+"""
+    assert list(chart.read_bars(page)) == [
+        ("rnn-infer", [4, 2]),
+        ("rnn-train", [2, 0.5]),
+        ("conv, batch 1", [1.07, 0.83]),
+    ]
+
+
+def test_chart_is_that_of_the_page():
+    assert chart.CHART.read_text() == chart.draw(chart.PAGE.read_text())
 
 
 def test_json_has_every_trial():

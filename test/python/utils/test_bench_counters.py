@@ -6,7 +6,7 @@ import pytest
 from bench import counters
 from bench.iree_peer import Binding, Dispatch, Plan, read_plan
 from bench.layers import Conv, Layer
-from bench.simulator import BUILD
+from bench.tools import BUILD
 
 HAL = """
 %f = hal.executable.lookup.function target(%e : !hal.executable) function(@a::@b::@k_0)

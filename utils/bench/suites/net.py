@@ -5,6 +5,7 @@ import operator
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 import torch
 from torch import Tensor, fx, nn
@@ -12,6 +13,7 @@ from torch.fx.experimental.optimization import fuse
 
 from bench.case import VENDOR, Case, Expected, make_random, view_channels_last
 from bench.packages import Model
+from bench.quantize import quantize
 
 IMAGE = (224, 224, 3)
 BATCHES = [1, 7, 64]
@@ -26,6 +28,13 @@ class ChannelsLast(nn.Module):  # type: ignore[misc]
 
     def forward(self, x: Tensor) -> Tensor:
         return self.network(view_channels_last(x))
+
+
+class HalfEnds(ChannelsLast):
+    """Gives a network in f32 the input and the result of one in f16."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward(x.float()).half()
 
 
 class FusedConv(nn.Module):  # type: ignore[misc]
@@ -84,13 +93,22 @@ class Network:
     flops: int
     weights: int
 
+    #: The type of Ingot's products.
+    element: ClassVar = "f16"
+    #: The type of the file's input, and the options that make it f16.
+    exported_type: ClassVar = torch.float32
+    options: ClassVar[tuple[str, ...]] = ("--precision=f16",)
+
+    def build_exported(self) -> nn.Module:
+        return ChannelsLast(build(self.name))
+
     def export(self, folder: Path) -> Path:
-        path = folder / f"{self.name}.onnx"
+        path = folder / f"{self.name}-{self.element}.onnx"
         if not path.exists():
             with warnings.catch_warnings(action="ignore"):
                 torch.onnx.export(
-                    ChannelsLast(build(self.name)).eval(),
-                    (torch.zeros(1, *IMAGE),),
+                    self.build_exported().eval(),
+                    (torch.zeros(1, *IMAGE, dtype=self.exported_type),),
                     path,
                     input_names=["input"],
                     dynamic_axes={"input": {0: "batch"}},
@@ -126,16 +144,16 @@ class Network:
 
         def make_models(folder: Path) -> dict[str | None, Model]:
             def bound(sizes: str, *values: int) -> Model:
-                options = ("--precision=f16", f"--size=batch={sizes}")
+                options = (*self.options, f"--size=batch={sizes}")
                 return Model(self.export(folder), options, values)
 
             return {
                 None: bound(str(batch)),
-                "run-time batch": bound(f"1..{max(BATCHES)}", batch),
+                "run-time batch": bound(f"1..{max(batch, *BATCHES)}", batch),
             }
 
         return Case(
-            name=f"{self.name} f16 n{batch}",
+            name=f"{self.name} {self.element} n{batch}",
             batch=batch,
             flops=batch * self.flops,
             least_bytes=2 * (self.weights + batch * (224 * 224 * 3 + 1000)),
@@ -149,8 +167,36 @@ class Network:
         )
 
 
-NETWORKS = [
-    Network("resnet50", flops=8_178_368_512, weights=25_530_472),
-    Network("mobilenet_v2", flops=601_548_544, weights=3_487_816),
+class Int8Network(Network):
+    """PyTorch has no int8 convolution on a GPU, so the peers stay in f16."""
+
+    element = "int8"
+    exported_type = torch.float16
+    options = ()
+
+    def build_exported(self) -> nn.Module:
+        generator = torch.Generator().manual_seed(0)
+        sample = view_channels_last(torch.randn(2, *IMAGE, generator=generator))
+        return HalfEnds(quantize(fuse(build(self.name)).requires_grad_(False), sample))
+
+    def expect(self, x: Tensor) -> list[Expected]:
+        """Sums that differ slightly round to other bytes, as f32 and f64 show."""
+        rounded = self.build_exported().network.to(x.device)
+        nearly = rounded(view_channels_last(x.float()))
+        logits = rounded.double()(view_channels_last(x))
+        return [Expected(torch.float16, logits, 3 * (nearly - logits).abs().max())]
+
+
+RESNET50 = Network("resnet50", flops=8_178_368_512, weights=25_530_472)
+NETWORKS = [RESNET50, Network("mobilenet_v2", flops=601_548_544, weights=3_487_816)]
+UNTUNED = [
+    Network("mobilenet_v3_large", flops=433_179_520, weights=5_470_832),
+    Network("regnet_y_800mf", flops=1_667_712_512, weights=6_417_296),
+    Network("squeezenet1_1", flops=698_303_872, weights=1_235_496),
 ]
-SUITES = {"net": [net.make_case(batch) for net in NETWORKS for batch in BATCHES]}
+RESNET50_INT8 = Int8Network(RESNET50.name, RESNET50.flops, RESNET50.weights)
+SUITES = {
+    "net": [net.make_case(batch) for net in NETWORKS for batch in BATCHES],
+    "net-untuned": [net.make_case(batch) for net in UNTUNED for batch in (1, 64)],
+    "net-int8": [RESNET50_INT8.make_case(batch) for batch in (1, 64, 128, 256)],
+}
