@@ -84,8 +84,13 @@ static llvm::Error runLLVM(gpu::GPUModuleOp source, const Chip &chip,
                            CodeFormat format, Binary &result) {
   const Backend &backend =
       chip.vendor == Vendor::AMD ? amdgpuBackend : nvptxBackend;
-  std::unique_ptr<llvm::TargetMachine> machine =
-      createTargetMachine(backend, chip);
+  // A machine fills tables of registers as it works, which takes a tenth of a
+  // small kernel's time. One that fails, or crashes, is not used again.
+  thread_local DenseMap<const Chip *, std::unique_ptr<llvm::TargetMachine>>
+      idle;
+  std::unique_ptr<llvm::TargetMachine> machine = std::move(idle[&chip]);
+  if (!machine)
+    machine = createTargetMachine(backend, chip);
   std::string message;
   llvm::LLVMContext context;
   context.setDiagnosticHandlerCallBack(recordError, &message);
@@ -114,6 +119,7 @@ static llvm::Error runLLVM(gpu::GPUModuleOp source, const Chip &chip,
                                     : llvm::CodeGenFileType::AssemblyFile);
   if (!message.empty())
     return llvm::createStringError(message);
+  idle[&chip] = std::move(machine);
   if (format != CodeFormat::Binary)
     return llvm::Error::success();
   return backend.link(*module, result.bytes).moveInto(result);
