@@ -9,6 +9,8 @@
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/Sequence.h"
 
+#include <numeric>
+
 namespace ingot::tile {
 #define GEN_PASS_DEF_ASSIGNLAYOUTSPASS
 #include "ingot/Dialect/Tile/Transforms/Passes.h.inc"
@@ -238,7 +240,11 @@ LayoutAttr LayoutAssigner::chooseCoalescedLayout(const Group &group) {
     constexpr int64_t sectorBytes = 32;
     if (access->getTypicalStride(0) * getElementBytes(type) <= sectorBytes) {
       int64_t chunk = getChunkElements(operand->getType());
-      int64_t rows = std::min(width, std::max<int64_t>(budget / chunk, 1));
+      // Threads that the rows leave no factor of two for would hold copies.
+      int64_t twos = type.getNumElements() & -type.getNumElements();
+      int64_t room =
+          std::min(budget, twos / std::gcd(twos, waves * chip.waveSize));
+      int64_t rows = std::min(width, std::max<int64_t>(room / chunk, 1));
       budget /= allocator.take(registers, 0, rows);
       allocator.take(registers, last, std::min(chunk, budget));
       // Rows a power of two apart would be written to the same banks.
