@@ -109,6 +109,11 @@ static package::FunctionT describeFunction(func::FuncOp function) {
   for (auto [index, type] : llvm::enumerate(function.getResultTypes()))
     result.results.push_back(
         describeTensor(type, function.getResultAttrDict(index)));
+  if (auto reshapes =
+          function->getAttrOfType<ArrayAttr>(IngotDialect::reshapesAttrName))
+    for (AffineMap counts : reshapes.getAsValueRange<AffineMapAttr>())
+      result.reshapes.push_back(
+          {{}, toTerms(counts.getResult(0)), toTerms(counts.getResult(1))});
   return result;
 }
 

@@ -50,6 +50,11 @@ static Status validateFunction(const FunctionT &function) {
       return invalid("its shape is negative or too large");
     return Status();
   };
+  INGOT_TRY(
+      checkEach("reshape", function.reshapes, [&](const ReshapeT &reshape) {
+        INGOT_TRY(validateExpression(reshape.before, function.sizes.size()));
+        return validateExpression(reshape.after, function.sizes.size());
+      }));
   INGOT_TRY(checkEach("argument", function.arguments, validateTensor));
   return checkEach("result", function.results, validateTensor);
 }

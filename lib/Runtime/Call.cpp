@@ -89,10 +89,23 @@ Status runtime::refuseShape(const BufferLabel &label) {
                  " is negative or too large");
 }
 
+static Status checkReshapes(const FunctionT &function, const Bindings &sizes) {
+  for (const ReshapeT &reshape : function.reshapes) {
+    int64_t before = evaluate(reshape.before, sizes).value_or(-1);
+    int64_t after = evaluate(reshape.after, sizes).value_or(-1);
+    if (before != after)
+      return invalid("at these sizes a reshape would turn ", before,
+                     " elements into ", after);
+  }
+  return {};
+}
+
 Status runtime::checkSignature(const FunctionT &function, const IngotCall &call,
                                Phase phase) {
   INGOT_TRY(checkCount("sizes", call.numSizes, function.sizes.size()));
   INGOT_TRY(checkSizes(function, call.sizes));
+  if (phase == Phase::Run)
+    INGOT_TRY(checkReshapes(function, {{call.sizes, call.numSizes}}));
   INGOT_TRY(
       checkCount("arguments", call.numArguments, function.arguments.size()));
   if (call.numArguments > 0)

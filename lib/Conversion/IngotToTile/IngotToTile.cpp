@@ -5,6 +5,7 @@
 #include "Reduction.h"
 #include "ScheduleChooser.h"
 #include "ingot/Conversion/Passes.h"
+#include "ingot/Dialect/Ingot/IR/Fusion.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -76,11 +77,14 @@ struct ConvertIngotToTilePass
     ScheduleChooser chooser(module, *chip);
     DenseMap<FusedOp, Chain> chains;
 
-    if (chaining != Chaining::Never)
-      for (auto function : module.getOps<func::FuncOp>())
-        for (Block &body : function)
-          chains.insert_range(
-              formChains(body, *chip, chooser, chaining == Chaining::Always));
+    for (auto function : module.getOps<func::FuncOp>()) {
+      Fusion fusion = getFusion(function);
+      if (chaining == Chaining::Never || fusion == Fusion::None)
+        continue;
+      bool isGreedy = chaining == Chaining::Always || fusion == Fusion::Greedy;
+      for (Block &body : function)
+        chains.insert_range(formChains(body, *chip, chooser, isGreedy));
+    }
     SmallVector<FusedOp> regions;
     module.walk([&](FusedOp region) { regions.push_back(region); });
     if (regions.empty())

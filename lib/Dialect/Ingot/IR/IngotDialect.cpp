@@ -1,5 +1,6 @@
 //===- IngotDialect.cpp - The dialect and its attributes ------------------===//
 
+#include "ingot/Dialect/Ingot/IR/Fusion.h"
 #include "ingot/Dialect/Ingot/IR/IngotOps.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -100,19 +101,47 @@ LogicalResult ScheduleAttr::verify(
 // Attributes on functions
 //===----------------------------------------------------------------------===//
 
-LogicalResult IngotDialect::verifyOperationAttribute(Operation *op,
-                                                     NamedAttribute attr) {
-  if (attr.getName() != sizesAttrName || !isa<FunctionOpInterface>(op))
-    return op->emitOpError("cannot have the attribute ") << attr.getName();
-  auto sizes = dyn_cast<ArrayAttr>(attr.getValue());
+static LogicalResult verifySizes(Operation *op, Attribute attr) {
+  auto sizes = dyn_cast<ArrayAttr>(attr);
   if (!sizes || !llvm::all_of(sizes, llvm::IsaPred<SizeAttr>))
     return op->emitOpError()
-           << sizesAttrName << " must be an array of #ingot.size";
+           << IngotDialect::sizesAttrName << " must be an array of #ingot.size";
   llvm::SmallDenseSet<StringRef> names;
   for (SizeAttr size : sizes.getAsRange<SizeAttr>())
     if (!names.insert(size.getName()).second)
       return op->emitOpError("declares the size \"")
              << size.getName() << "\" twice";
+  return success();
+}
+
+static LogicalResult verifyReshapes(Operation *op, Attribute attr) {
+  auto sizes = op->getAttrOfType<ArrayAttr>(IngotDialect::sizesAttrName);
+  auto isPair = [&](Attribute element) {
+    auto map = dyn_cast<AffineMapAttr>(element);
+    return map && sizes && map.getValue().getNumDims() == 0 &&
+           map.getValue().getNumSymbols() == sizes.size() &&
+           map.getValue().getNumResults() == 2;
+  };
+  auto pairs = dyn_cast<ArrayAttr>(attr);
+  if (!pairs || !llvm::all_of(pairs, isPair))
+    return op->emitOpError()
+           << IngotDialect::reshapesAttrName
+           << " must be an array of maps from the sizes to two counts";
+  return success();
+}
+
+LogicalResult IngotDialect::verifyOperationAttribute(Operation *op,
+                                                     NamedAttribute attr) {
+  bool isFunction = isa<FunctionOpInterface>(op);
+  if (isFunction && attr.getName() == sizesAttrName)
+    return verifySizes(op, attr.getValue());
+  if (isFunction && attr.getName() == reshapesAttrName)
+    return verifyReshapes(op, attr.getValue());
+  if (!isFunction || attr.getName() != fusionAttrName)
+    return op->emitOpError("cannot have the attribute ") << attr.getName();
+  if (getFusion(op) == Fusion::Default)
+    return op->emitOpError()
+           << fusionAttrName << R"( must be "none" or "greedy")";
   return success();
 }
 

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Accesses.h"
+#include "ingot/Dialect/Ingot/IR/Fusion.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Passes.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -306,7 +307,7 @@ struct ChooseLayoutsPass
     : ingot::impl::ChooseLayoutsPassBase<ChooseLayoutsPass> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
-    if (function.isDeclaration())
+    if (function.isDeclaration() || getFusion(function) == Fusion::None)
       return;
     if (failed(verifyDecomposed(function)))
       return signalPassFailure();

@@ -1,6 +1,7 @@
 //===- FoldRelayouts.cpp - Lets a contraction write another layout --------===//
 
 #include "Graph.h"
+#include "ingot/Dialect/Ingot/IR/Fusion.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Passes.h"
 #include "llvm/ADT/SetVector.h"
@@ -162,6 +163,8 @@ struct FoldRelayoutsPass
     if (failed(verifyDecomposed(getOperation())))
       return signalPassFailure();
     eraseDeadOps(getOperation());
+    if (getFusion(getOperation()) == Fusion::None)
+      return;
     for (ContractionOp op : getOperation().getOps<ContractionOp>())
       while (succeeded(foldRelayout(op))) {
       }

@@ -1,6 +1,7 @@
 //===- FoldViews.cpp - Reads through copies that only rearrange -----------===//
 
 #include "Accesses.h"
+#include "ingot/Dialect/Ingot/IR/Fusion.h"
 #include "ingot/Dialect/Ingot/IR/Ranges.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Ingot/Transforms/Passes.h"
@@ -86,6 +87,8 @@ struct FoldViewsPass : ingot::impl::FoldViewsPassBase<FoldViewsPass> {
     func::FuncOp function = getOperation();
     if (failed(verifyDecomposed(function)))
       return signalPassFailure();
+    if (getFusion(function) == Fusion::None)
+      return;
     // Weights are better rearranged once, and packed.
     DenseSet<Value> invariant = findInvariantValues(function);
     for (PointwiseOp op : function.getOps<PointwiseOp>()) {

@@ -21,6 +21,7 @@
 
 #include "FusionCosts.h"
 #include "Graph.h"
+#include "ingot/Dialect/Ingot/IR/Fusion.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -89,7 +90,7 @@ private:
     return nodes.lookup(value.getDefiningOp());
   }
   void join(Operation *op, Group &group);
-  void start(Operation *op, Kernel::Kind kind, ArrayRef<StringRef> obstacles);
+  void start(Operation *op, ArrayRef<StringRef> obstacles);
   Placement findEpilogue(Operation *op, unsigned level) const;
   Placement findConsumer(PointwiseOp op) const;
   bool wouldBeRepeated(PointwiseOp op) const;
@@ -115,14 +116,22 @@ static Shape getDomain(const Group &group) {
                            : group.root->getResult(0));
 }
 
+/// Returns the kind of the kernel that `op` would start.
+static Kernel::Kind getKind(Operation *op) {
+  if (isa<PointwiseOp, InsertOp>(op))
+    return Kernel::Kind::Pointwise;
+  return isa<ContractionOp, ReductionOp>(op) ? Kernel::Kind::Anchored
+                                             : Kernel::Kind::Opaque;
+}
+
 void Partitioner::join(Operation *op, Group &group) {
   nodes[op].group = &group;
   group.ops.push_back(op);
   group.numOperands += op->getNumOperands();
 }
 
-void Partitioner::start(Operation *op, Kernel::Kind kind,
-                        ArrayRef<StringRef> obstacles) {
+void Partitioner::start(Operation *op, ArrayRef<StringRef> obstacles) {
+  Kernel::Kind kind = getKind(op);
   bool isInvariant =
       kind != Kernel::Kind::Opaque && invariant.contains(op->getResult(0));
   Group &group = groups.emplace_back(Group{{kind, isInvariant}, op});
@@ -248,13 +257,12 @@ void Partitioner::growEpilogues() {
     }
     if (!isa<PointwiseOp, InsertOp>(op)) {
       if (isa<ContractionOp, ReductionOp>(op))
-        start(&op, Kernel::Kind::Anchored,
+        start(&op,
               StringRef(!followsAnchor
                             ? ""
                             : "a kernel holds one contraction or reduction"));
       else
-        start(&op, Kernel::Kind::Opaque,
-              StringRef("a recurrence has a kernel to itself"));
+        start(&op, StringRef("a recurrence has a kernel to itself"));
       continue;
     }
 
@@ -264,8 +272,7 @@ void Partitioner::growEpilogues() {
     if (place.group)
       join(&op, *place.group);
     else if (isa<InsertOp>(op))
-      start(&op, Kernel::Kind::Pointwise,
-            {place.obstacle, "it writes a part of a concatenation"});
+      start(&op, {place.obstacle, "it writes a part of a concatenation"});
   }
 }
 
@@ -339,8 +346,7 @@ void Partitioner::placeProducers() {
       join(&op, *place.group);
       nodes[&op].isRepeated = wouldBeRepeated(pointwise);
     } else {
-      start(&op, Kernel::Kind::Pointwise,
-            {nodes[&op].obstacle, place.obstacle});
+      start(&op, {nodes[&op].obstacle, place.obstacle});
     }
   }
 }
@@ -386,6 +392,25 @@ SmallVector<Kernel> Partitioner::orderAndMerge() {
   return kernels;
 }
 
+/// Gives each op a kernel of its own.
+static SmallVector<Kernel> separate(func::FuncOp function) {
+  DenseSet<Value> invariant = findInvariantValues(function);
+  SmallVector<Kernel> kernels;
+  for (Operation &op : function.front().without_terminator()) {
+    if (isa<ConstantOp, IotaOp>(op))
+      continue;
+    Kernel::Kind kind = getKind(&op);
+    kernels.push_back(
+        {kind,
+         kind != Kernel::Kind::Opaque && invariant.contains(op.getResult(0)),
+         {&op},
+         "the function asks for no fusion"});
+  }
+  return kernels;
+}
+
 SmallVector<Kernel> ingot::partitionIntoKernels(func::FuncOp function) {
+  if (getFusion(function) == Fusion::None)
+    return separate(function);
   return Partitioner(function).run();
 }

@@ -221,10 +221,13 @@ struct RuleBuilder : ShapeRule {
   }
 
   void add(ReshapeOp op) {
-    if (op.getType().getEncoding())
-      return;
-    Shape shape = getKnownSizes(op.getType().getShape());
     Shape sizes = getShape(op.getInput());
+    if (op.getType().hasStaticShape())
+      return;
+    counts = {computeProduct(context, sizes)};
+    if (op.getType().getEncoding())
+      return counts.push_back(computeProduct(context, getShape(op)));
+    Shape shape = getKnownSizes(op.getType().getShape());
     auto *last = llvm::find(llvm::reverse(shape), nullptr).base();
     AffineExpr divisor = getAffineConstantExpr(1, context);
     for (AffineExpr &size : shape) {
@@ -236,8 +239,8 @@ struct RuleBuilder : ShapeRule {
       else if (&size + 1 != last)
         size = std::exchange(*next, getAffineConstantExpr(1, context));
     }
-    if (last != shape.begin())
-      last[-1] = computeProduct(context, sizes).floorDiv(divisor);
+    last[-1] = computeProduct(context, sizes).floorDiv(divisor);
+    counts.push_back(computeProduct(context, shape));
     results = {shape};
   }
 

@@ -13,6 +13,8 @@ struct ShapeRule {
   llvm::SmallVector<Shape, 1> results;
   /// The sizes that the op needs to be equal.
   llvm::SmallVector<std::pair<mlir::AffineExpr, mlir::AffineExpr>> equalSizes;
+  /// The elements before and after a reshape, which only a call can compare.
+  Shape counts;
   /// A vector of boundaries, which needs at least two.
   mlir::Value offsets;
 };

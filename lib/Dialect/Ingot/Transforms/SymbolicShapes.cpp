@@ -11,6 +11,7 @@
 #include "ShapeRules.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -53,6 +54,7 @@ private:
   int64_t evaluate(AffineExpr size, int64_t Symbol::*bound) const;
   LogicalResult checkBounds(Value value, const Shape &shape);
   void updateFunction();
+  void recordCounts();
 
   func::FuncOp function;
   Builder builder;
@@ -61,6 +63,8 @@ private:
   /// The shape of each value that has a `?`, in program order.
   llvm::MapVector<Value, Shape> shapes;
   SmallVector<Value> offsets;
+  /// The pairs of counts of the reshapes.
+  SmallVector<Shape> counts;
 };
 
 } // namespace
@@ -233,6 +237,8 @@ LogicalResult ShapeInference::inferOp(Operation &op) {
       return failure();
   if (rule.offsets && shapes.contains(rule.offsets))
     offsets.push_back(rule.offsets);
+  if (rule.counts.size() == 2)
+    counts.push_back(rule.counts);
   rule.results.resize(op.getNumResults());
   for (auto [result, inferred] : llvm::zip(op.getResults(), rule.results))
     if (failed(inferResult(result, inferred)))
@@ -253,9 +259,12 @@ void ShapeInference::dropBoundSymbols() {
     renumbered.push_back(builder.getAffineSymbolExpr(numKept));
     numKept += !symbol.binding;
   }
-  for (auto &[value, shape] : shapes)
+  auto renumber = [&](Shape &shape) {
     for (AffineExpr &size : shape)
       size = resolve(size).replaceSymbols(renumbered);
+  };
+  llvm::for_each(llvm::make_second_range(shapes), renumber);
+  llvm::for_each(counts, renumber);
   llvm::erase_if(symbols,
                  [](const Symbol &symbol) { return !!symbol.binding; });
 }
@@ -339,6 +348,21 @@ void ShapeInference::updateFunction() {
     function->setAttr(IngotDialect::sizesAttrName, builder.getArrayAttr(sizes));
 }
 
+/// Leaves it to the runtime to compare the counts that may differ.
+void ShapeInference::recordCounts() {
+  llvm::SetVector<Attribute> pairs;
+  if (auto earlier =
+          function->getAttrOfType<ArrayAttr>(IngotDialect::reshapesAttrName))
+    pairs.insert_range(earlier);
+  for (const Shape &pair : counts)
+    if (simplifyAffineExpr(pair[0] - pair[1], 0, symbols.size()) != 0)
+      pairs.insert(AffineMapAttr::get(
+          AffineMap::get(0, symbols.size(), pair, builder.getContext())));
+  if (!pairs.empty())
+    function->setAttr(IngotDialect::reshapesAttrName,
+                      builder.getArrayAttr(pairs.getArrayRef()));
+}
+
 LogicalResult ShapeInference::run() {
   for (SizeAttr size : getSizes(function))
     addSymbol({Symbol::Origin::Declared, size.getName().str(), size.getMin(),
@@ -360,6 +384,7 @@ LogicalResult ShapeInference::run() {
     if (failed(checkBounds(value, shape)))
       return failure();
   updateFunction();
+  recordCounts();
   return success();
 }
 

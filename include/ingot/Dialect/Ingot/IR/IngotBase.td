@@ -65,6 +65,7 @@ def Ingot_Dialect : Dialect {
     | `ingot.immutable` | argument | The same data in every call, so it may be packed once. Its shape must be static. |
     | `ingot.dims = ["batch"]` | argument | The name of each `?` dimension. |
     | `ingot.sizes = [#ingot.size<"batch", 1, 256>]` | function | The bounds of named dimensions. |
+    | `ingot.fusion = "none"` | function | Gives each primitive a kernel of its own, and keeps the written layouts. `"greedy"` chains layers whenever they fit. |
 
     ## Run-time sizes
 
@@ -76,7 +77,8 @@ def Ingot_Dialect : Dialect {
 
     After decomposition the entries of `ingot.sizes` are the symbols `s0`, `s1`,
     ..., and each type with a `?` has its shape as its encoding:
-    `tensor<?x64xf16, affine_map<()[s0] -> (s0, 64)>>`.
+    `tensor<?x64xf16, affine_map<()[s0] -> (s0, 64)>>`. `ingot.reshapes` then lists
+    the pairs of element counts that a call's sizes must make equal.
 
     ## Limits
 
@@ -97,6 +99,8 @@ def Ingot_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral immutableAttrName = "ingot.immutable";
     static constexpr ::llvm::StringLiteral dimsAttrName = "ingot.dims";
     static constexpr ::llvm::StringLiteral sizesAttrName = "ingot.sizes";
+    static constexpr ::llvm::StringLiteral fusionAttrName = "ingot.fusion";
+    static constexpr ::llvm::StringLiteral reshapesAttrName = "ingot.reshapes";
   }];
   let useDefaultAttributePrinterParser = 1;
   let hasOperationAttrVerify = 1;

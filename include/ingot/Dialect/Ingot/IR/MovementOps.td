@@ -22,8 +22,8 @@ def Ingot_ReshapeOp : Ingot_MovementOp<"reshape"> {
   let description = [{
     Each `?` of the result takes the size of the input's next `?`, and the last
     takes whatever remains. For any other division of run-time sizes, state the
-    result's symbolic shape as its encoding. If the sizes of a call do not give
-    both tensors the same number of elements, the result's are unspecified.
+    result's symbolic shape as its encoding. A call is refused if its sizes do
+    not give both tensors the same number of elements.
 
     ```mlir
     %y = ingot.reshape %x : (tensor<?x8x?x?xf16>) -> tensor<?x2x4x?xf16>
