@@ -7,6 +7,7 @@
 #include "ingot/Package/Package.h"
 #include "ingot/Target/Chip.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/ThreadPool.h"
 
 #include <deque>
@@ -21,6 +22,7 @@ namespace {
 struct Compilation {
   Compilation(const Job &job, const std::string &chip)
       : module(session.parseString(job.source, job.name)) {
+    llvm::PrettyStackTraceFormat trace("compiling %s", job.name.c_str());
     if (module)
       package = compile(*module, {chip});
   }
@@ -137,6 +139,7 @@ void Destination::run(
         return std::make_shared<Compilation>(*later, chip);
       }));
 
+    llvm::PrettyStackTraceFormat trace("running %s", job.name.c_str());
     Outcome outcome;
     const Compilation &compilation = *pending.front().get();
     Error error = checkPackage(job, compilation);

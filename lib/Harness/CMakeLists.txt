@@ -43,6 +43,7 @@ add_ingot_library(IngotReference
 add_ingot_library(IngotHarness
   Batch.cpp
   Conformance/Check.cpp
+  Conformance/Draws.cpp
   Conformance/FixedCases.cpp
   Conformance/GraphCases.cpp
   Conformance/RandomCases.cpp
@@ -50,6 +51,12 @@ add_ingot_library(IngotHarness
   Conformance/RnnCases.cpp
   Conformance/TrainingCases.cpp
   Device.cpp
+  Differential/Elementwise.cpp
+  Differential/Generator.cpp
+  Differential/Layers.cpp
+  Differential/Movement.cpp
+  Differential/Schedules.cpp
+  Differential/Shrink.cpp
   Driver/Activation.cpp
   Driver/BatchNorm.cpp
   Driver/Conv.cpp

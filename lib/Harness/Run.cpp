@@ -209,7 +209,10 @@ Error Run::execute() {
               verdict.verify(*runner, reference, inputs, "given", options.seed))
         return error;
     if (Error error =
-            verdict.verify(*runner, reference, standardData, options.seed))
+            verdict.verify(*runner, reference,
+                           options.data.empty() ? ArrayRef(standardData)
+                                                : ArrayRef(options.data),
+                           options.seed))
       return error;
   }
 

@@ -7,7 +7,9 @@
 #include "Reference/Reorder.h"
 #include "Reference/RnnData.h"
 #include "ingot/Dialect/Ingot/IR/IngotOps.h"
+#include "ingot/Harness/Errors.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <cmath>
@@ -24,20 +26,18 @@ uint64_t RandomBits::operator[](uint64_t index) const {
   return bits ^ bits >> 31;
 }
 
-StringRef getName(DataKind kind) {
-  switch (kind) {
-  case DataKind::Random:
-    return "random";
-  case DataKind::Integer:
-    return "integer";
-  case DataKind::NonFinite:
-    return "non-finite";
-  case DataKind::Offset:
-    return "offset";
-  case DataKind::Constant:
-    return "constant";
-  }
-  llvm_unreachable("unknown kind of data");
+/// In the order of DataKind.
+constexpr StringRef dataNames[] = {
+    "random", "integer", "non-finite", "offset", "constant", "huge", "tiny"};
+
+StringRef getName(DataKind kind) { return dataNames[size_t(kind)]; }
+
+llvm::Expected<DataKind> parseDataKind(StringRef name) {
+  const StringRef *found = llvm::find(dataNames, name);
+  if (found == std::end(dataNames))
+    return badInput("unknown kind of data '{0}'; the kinds are {1}", name,
+                    llvm::join(ArrayRef(dataNames), ", "));
+  return DataKind(found - dataNames);
 }
 
 static HostTensor makeSigned(const TensorSpec &spec, RandomBits bits,
@@ -207,6 +207,15 @@ static HostTensor makeOffset(const TensorSpec &spec, RandomBits bits) {
   });
 }
 
+/// The magnitudes are spread evenly over the `octaves` below `limit`.
+static HostTensor makeSpread(const TensorSpec &spec, RandomBits bits,
+                             double limit, double octaves) {
+  return HostTensor(spec, [&](int64_t index) {
+    return (bits[index] & 1 ? limit : -limit) *
+           std::exp2(-octaves * bits.getUniform(index));
+  });
+}
+
 static HostTensor makeConstant(BlockArgument argument, const TensorSpec &spec,
                                RandomBits bits) {
   int64_t stride = 1, channels = 1;
@@ -246,6 +255,8 @@ std::vector<HostTensor> makeInputs(func::FuncOp function,
     Usage usage = getUsage(argument);
     RandomBits bits = RandomBits(seed).fork(index);
     bool isImage = usage.role == Role::Image || usage.role == Role::Signal;
+    // Whether an infinite weight times padding gives NaN is left open.
+    bool isData = isImage || (index == 0 && usage.role != Role::Weights);
     if (auto input = makeReorderInput(argument, spec, bits))
       inputs.push_back(*input);
     else if (kind == DataKind::Integer)
@@ -254,11 +265,16 @@ std::vector<HostTensor> makeInputs(func::FuncOp function,
       inputs.push_back(makeOffset(spec, bits));
     else if (kind == DataKind::Constant && isImage)
       inputs.push_back(makeConstant(argument, spec, bits));
+    else if (kind == DataKind::Huge && isData)
+      inputs.push_back(makeSpread(
+          spec, bits,
+          std::min(getHighest(spec.type), getHighest(ElementType::F16)), 12));
+    else if (kind == DataKind::Tiny && isData)
+      inputs.push_back(
+          makeSpread(spec, bits, 16 * getLeastNormal(spec.type), 12));
     else
       inputs.push_back(makeRandom(spec, usage, bits));
-    // Whether an infinite weight times padding gives NaN is left open.
-    if (kind == DataKind::NonFinite &&
-        (isImage || (index == 0 && usage.role != Role::Weights)))
+    if (kind == DataKind::NonFinite && isData && !isInteger(spec.type))
       addNonFinite(inputs.back(), bits.fork(0));
   }
   adaptToRnns(function, inputs, kind,

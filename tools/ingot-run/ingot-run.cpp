@@ -49,6 +49,10 @@ struct CommandLine {
       "reference", cl::value_desc("file.mlir"),
       cl::desc("Verify against this program instead of the input"),
       cl::cat(category)};
+  cl::list<std::string> data{
+      "data", cl::value_desc("kind,..."), cl::CommaSeparated,
+      cl::desc("Verify on these kinds of data (default: random,integer)"),
+      cl::cat(category)};
   cl::opt<uint64_t> seed{"seed", cl::desc("Seed of the random data"),
                          cl::value_desc("number"), cl::cat(category)};
   cl::opt<bool> benchmark{"benchmark", cl::desc("Time graph replays"),
@@ -91,7 +95,7 @@ llvm::Expected<ExitStatus> CommandLine::run() {
                         .tune = tune,
                         .trace = trace,
                         .seed = seed,
-                        .verify = verify || !reference.empty(),
+                        .verify = verify || !reference.empty() || !data.empty(),
                         .benchmark = benchmark,
                         .profile = profile,
                         .kernelTimes = kernelTimes,
@@ -101,6 +105,10 @@ llvm::Expected<ExitStatus> CommandLine::run() {
     if (value.getAsInteger(10, options.sizes[name]))
       return badInput("--size takes name=integer, but got '{0}'", size);
   }
+  for (llvm::StringRef name : data)
+    if (llvm::Error error =
+            parseDataKind(name).moveInto(options.data.emplace_back()))
+      return error;
   if (llvm::Error error = importFlags.getOptions({}).moveInto(options.import))
     return error;
   if (tolerance < 0 || !std::isfinite(tolerance.getValue()))

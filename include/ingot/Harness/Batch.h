@@ -22,6 +22,8 @@ struct Job {
   std::function<llvm::Error(const Runner &, mlir::func::FuncOp)> run;
   /// The number of kernels that a call must launch, if that matters.
   std::optional<size_t> numKernels;
+  /// Whether a failure is worth running again on smaller programs.
+  bool shrinks = false;
 };
 
 struct Outcome {

@@ -85,7 +85,11 @@ public:
   static Tensor describeOutput(const Tensor &x, const PoolOptions &options);
 
   // These take blocked tensors, and give plain ones.
-  Tensor conv(const Tensor &x, const ConvOptions &options);
+  Tensor conv(const Tensor &x, const Tensor &filter,
+              const ConvOptions &options);
+  Tensor conv(const Tensor &x, const ConvOptions &options) {
+    return conv(x, addFilter(x, options), options);
+  }
   /// `x` only describes the input.
   Tensor convDataGrad(const Tensor &x, const Tensor &dy,
                       const ConvOptions &options);
@@ -110,6 +114,8 @@ public:
                         const BatchNormOptions &options, bool isSaved,
                         std::optional<ActivationOptions> activation = {});
   Tensor pool(const Tensor &x, const PoolOptions &options);
+  Tensor poolArgmax(const Tensor &x, const PoolOptions &options,
+                    ElementType type);
   Tensor poolGrad(const Tensor &x, const Tensor &dy,
                   const PoolOptions &options);
 
@@ -126,7 +132,20 @@ public:
   /// `body` computes %r from %a.
   Tensor pointwise(const Tensor &x, ArrayRef<StringRef> body);
 
-  std::string finish(StringRef function, ArrayRef<Tensor> results) const;
+  /// Adds any op, whose results are `like` these.
+  Tensors addOps(ArrayRef<Tensor> like, const llvm::Twine &text);
+  Tensor addOp(const Tensor &like, const llvm::Twine &text) {
+    return addOps(like, text).front();
+  }
+  /// Adds an argument or a constant, whose values are from `low` to `high`.
+  Tensor addParameter(StringRef name, const Tensor &like, double low,
+                      double high);
+  Tensor addFilter(const Tensor &x, const ConvOptions &options);
+  Tensor addIntegers(ElementType type, ArrayRef<int64_t> values);
+
+  /// `attribute` is empty, or one more of the function's.
+  std::string finish(StringRef function, ArrayRef<Tensor> results,
+                     StringRef attribute = "") const;
 
   /// Returns the size of all the arguments.
   double getNumBytesRead() const { return numBytesRead; }
@@ -135,10 +154,6 @@ private:
   friend class RnnWriter;
 
   Tensor addArgument(StringRef name, Tensor like, ArrayRef<std::string> notes);
-  /// Constants have values from `low` to `high`.
-  Tensor addParameter(StringRef name, const Tensor &like, double low,
-                      double high);
-  Tensor addFilter(const Tensor &x, const ConvOptions &options);
   /// Adds the scale and the shift, and then a mean and its `spread` if named.
   Tensors addNormParameters(const Tensor &x, const BatchNormOptions &options,
                             StringRef spread);
@@ -153,10 +168,6 @@ private:
                       std::optional<float> epsilon);
   Tensors addTraining(const Tensor &x, const BatchNormOptions &options,
                       ArrayRef<Tensor> parameters);
-  Tensors addOps(ArrayRef<Tensor> like, const llvm::Twine &text);
-  Tensor addOp(const Tensor &like, const llvm::Twine &text) {
-    return addOps(like, text).front();
-  }
   std::string getUniqueName(StringRef name);
 
   Storage storage = Storage::Argument;

@@ -51,6 +51,8 @@ public:
 
   RnnWriter(ProgramWriter &writer, RnnOptions options);
 
+  void setInput(const Tensor &input) { x = input; }
+
   /// Returns y and the final states.
   Tensors forward(bool saves);
   /// Returns dx and the gradients of the initial states.
@@ -89,7 +91,6 @@ private:
 
   Tensor describe(ArrayRef<Size> dims, ElementType type) const;
   Tensor addArgument(StringRef name, ArrayRef<Size> dims, ElementType type);
-  Tensor addIntegers(ArrayRef<int64_t> values);
   SmallVector<Size> getRows(ArrayRef<int64_t> row) const;
   SmallVector<Size> getStateSizes() const;
   SmallVector<Size> getReserveSizes(int64_t layer) const;

@@ -4,6 +4,7 @@
 #define INGOT_HARNESS_RUN_H
 
 #include "ingot/Harness/Errors.h"
+#include "ingot/Harness/SeededData.h"
 #include "ingot/Import/Onnx.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -22,6 +23,8 @@ struct RunOptions {
   std::vector<std::string> inputs, outputs, expected;
   /// Paths of tuned schedules to read, or to add to; and of a trace to write.
   std::string schedules, tune, trace;
+  /// What to verify on; by default, the standard data.
+  std::vector<DataKind> data;
   std::optional<double> tolerance;
   uint64_t seed = 0;
   bool verify = false, benchmark = false, profile = false, kernelTimes = false,

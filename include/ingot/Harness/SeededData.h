@@ -40,9 +40,15 @@ enum class DataKind {
   Offset,
   /// Random, with one value in each channel of the images.
   Constant,
+  /// Random, with images that reach the greatest f16, which saturates gates and
+  /// overflows sums.
+  Huge,
+  /// Random, with images around the least normal value of their type.
+  Tiny,
 };
 
 StringRef getName(DataKind kind);
+llvm::Expected<DataKind> parseDataKind(StringRef name);
 
 /// Makes data that suits the way in which `function` uses each argument.
 std::vector<HostTensor> makeInputs(mlir::func::FuncOp function,

@@ -3,6 +3,7 @@
 #ifndef INGOT_HARNESS_CONFORMANCE_CASES_H
 #define INGOT_HARNESS_CONFORMANCE_CASES_H
 
+#include "Draws.h"
 #include "ingot/Harness/Conformance.h"
 #include "ingot/Harness/ProgramWriter.h"
 
@@ -10,26 +11,6 @@ namespace ingot::harness {
 
 using Tensor = ProgramWriter::Tensor;
 using Tensors = ProgramWriter::Tensors;
-
-/// Draws the choices of one problem. Draws are never made in the arguments of
-/// one call, whose order C++ leaves open.
-class Draws {
-public:
-  explicit Draws(RandomBits bits) : bits(bits) {}
-
-protected:
-  int64_t between(int64_t min, int64_t max) {
-    return min + bits[draws++] % (max - min + 1);
-  }
-  bool chance(int percent) { return between(0, 99) < percent; }
-  template <typename T> T oneOf(std::initializer_list<T> choices) {
-    return choices.begin()[between(0, choices.size() - 1)];
-  }
-
-private:
-  RandomBits bits;
-  uint64_t draws = 0;
-};
 
 /// A square convolution that keeps the image's size at stride 1.
 inline ConvOptions getSquareConv(int64_t outputChannels, int64_t filter,

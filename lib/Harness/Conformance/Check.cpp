@@ -2,6 +2,8 @@
 
 #include "ingot/Compiler/OutputFile.h"
 #include "ingot/Harness/Conformance.h"
+#include "ingot/Harness/Differential.h"
+#include "ingot/Target/Chip.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
@@ -23,6 +25,8 @@ ArrayRef<Flag> getCheckFlags() {
   static constexpr Flag flags[] = {
       {"", "count", Flag::Natural, "200",
        "Random convolutions; RNNs get half, other families a quarter", 100'000},
+      {"", "graphs", Flag::Natural, "100",
+       "Random graphs, each fused and unfused", 100'000},
       {"", "batch", Flag::Positive, "1", "Batch of the ResNet-50 layers"},
       {"", "huge", Flag::Natural, "0", "Add tensors of more than 2^31 elements",
        1},
@@ -34,7 +38,8 @@ ArrayRef<Flag> getCheckFlags() {
 }
 
 static Expected<std::vector<Job>> selectCases(const FlagValues &flags,
-                                              uint64_t seed, bool isTimed) {
+                                              uint64_t seed, const Chip &chip,
+                                              bool isTimed) {
   StringRef pattern = flags.getText("only");
   llvm::Regex only(pattern.empty() ? "." : pattern);
   if (std::string reason; !only.isValid(reason))
@@ -55,6 +60,8 @@ static Expected<std::vector<Job>> selectCases(const FlagValues &flags,
   llvm::append_range(cases, getRnnCases());
   for (int64_t index = 0; index < flags.getInteger("count") / 2; ++index)
     cases.push_back(getRandomRnn(seed, index));
+  for (int64_t index = 0; index < flags.getInteger("graphs"); ++index)
+    llvm::append_range(cases, getRandomGraph(seed, index, chip));
   if (flags.getInteger("huge"))
     llvm::append_range(cases, getHugeCases());
   std::set<std::string> families;
@@ -65,6 +72,21 @@ static Expected<std::vector<Job>> selectCases(const FlagValues &flags,
     return badInput("no case matches '{0}'; their names start with {1}",
                     pattern, llvm::join(families, ", "));
   return cases;
+}
+
+/// Cuts a program down while it fails in the same way, and updates `outcome`.
+static Job shrinkFailure(const Job &job, Outcome &outcome,
+                         const Destination &destination, uint64_t seed) {
+  return shrink(job, [&](const Job &smaller) {
+    bool fails = false;
+    destination.run(smaller, seed, [&](size_t, const Outcome &found) {
+      fails = found.status == outcome.status &&
+              found.error.empty() == outcome.error.empty();
+      if (fails)
+        outcome = found;
+    });
+    return fails;
+  });
 }
 
 /// Saves the program of a failed case, and says how to run it again.
@@ -86,6 +108,11 @@ static void printFailure(const Job &job, const Outcome &outcome,
     return;
   }
   os << "  ingot-run " << path << " --verify --seed " << seed;
+  if (!job.data.empty() && !llvm::equal(job.data, standardData))
+    os << " --data "
+       << llvm::join(llvm::map_range(
+                         job.data, [](DataKind kind) { return getName(kind); }),
+                     ",");
   for (const auto &size : job.sizes)
     os << " --size " << size.getKey() << "=" << size.getValue();
   os << "\n";
@@ -108,13 +135,20 @@ Expected<ExitStatus> runCheck(ArrayRef<std::string> words,
   if (!flags)
     return flags.takeError();
   Destination destination;
-  if (!options.emitMLIR)
-    if (Error error = Destination::open(options.device, options.target)
-                          .moveInto(destination))
-      return error;
+  // Programs that are only printed need a chip too, for their schedules.
+  if (Error error = Destination::open(options.device,
+                                      options.emitMLIR && options.target.empty()
+                                          ? "gfx942"
+                                          : options.target)
+                        .moveInto(destination))
+    return error;
+  const Chip *chip = lookupChip(destination.getChip());
+  if (!chip)
+    return badInput("the device is a {0}, which is not a target",
+                    destination.getChip());
   const Device *device = destination.getDevice();
-  Expected<std::vector<Job>> cases =
-      selectCases(*flags, options.seed, device && !device->isSimulated());
+  Expected<std::vector<Job>> cases = selectCases(
+      *flags, options.seed, *chip, device && !device->isSimulated());
   if (!cases)
     return cases.takeError();
   if (options.emitMLIR)
@@ -138,18 +172,18 @@ Expected<ExitStatus> runCheck(ArrayRef<std::string> words,
   print(formatv("Seed {0}\n\n", options.seed));
 
   size_t numFailed = 0;
-  destination.run(*cases, options.seed,
-                  [&](size_t index, const Outcome &outcome) {
-                    const Job &job = (*cases)[index];
-                    std::string text = describe(job, outcome);
-                    llvm::raw_string_ostream os(text);
-                    if (outcome.status != ExitStatus::Success) {
-                      ++numFailed;
-                      printFailure(job, outcome, flags->getText("failures"),
-                                   options.seed, os);
-                    }
-                    print(text);
-                  });
+  destination.run(*cases, options.seed, [&](size_t index, Outcome outcome) {
+    Job job = (*cases)[index];
+    std::string text = describe(job, outcome);
+    llvm::raw_string_ostream os(text);
+    if (outcome.status != ExitStatus::Success) {
+      ++numFailed;
+      if (job.shrinks)
+        job = shrinkFailure(job, outcome, destination, options.seed);
+      printFailure(job, outcome, flags->getText("failures"), options.seed, os);
+    }
+    print(text);
+  });
   print(formatv("\n{0} of {1} cases passed {2}\n", cases->size() - numFailed,
                 cases->size(), destination.describe()));
 

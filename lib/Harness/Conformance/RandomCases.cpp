@@ -26,58 +26,22 @@ public:
   Tensors drawPool();
 
 private:
-  int64_t drawChannels();
-  std::string drawLayout(size_t rank);
-  /// Pads the window so that it fits an input of `size`.
-  Window drawWindow(int64_t size, int64_t maxFilter);
   /// Describes the input of a convolution, whose options it sets.
   Tensor drawConv(ConvOptions &conv);
   /// Describes an input with `numSpatial` dimensions after N and C.
   Tensor drawImages(int64_t numSpatial);
   /// May make the batch a run-time size, and the dimension of each window.
   void drawSizes(Tensor &x, ArrayRef<Window> windows = {});
-  ElementType drawType() {
-    return oneOf({ElementType::F16, ElementType::BF16, ElementType::F32});
-  }
   std::string drawSchedule() {
     return chance(25) ? "split_k = " + std::to_string(between(2, 5)) : "";
   }
-  ActivationOptions drawActivation();
   /// Each kind of op is present with the chance `percent`.
   Tensor drawPointwiseOps(Tensor x, int percent);
-  void drawStorage();
 
   ProgramWriter writer;
   Job job;
 };
 } // namespace
-
-/// Wide loads need aligned channels, so those get a fair share.
-int64_t Generator::drawChannels() {
-  if (chance(45))
-    return 8 * between(1, 17);
-  return chance(50) ? between(1, 9) : between(10, 75);
-}
-
-std::string Generator::drawLayout(size_t rank) {
-  std::string first = Layout::getCanonicalLetters(rank);
-  return chance(40) ? first : "N" + first.substr(2) + "C";
-}
-
-Window Generator::drawWindow(int64_t size, int64_t maxFilter) {
-  Window window = {
-      std::min(oneOf<int64_t>({1, 1, 2, 3, 3, 3, 4, 5, 7}), maxFilter),
-      oneOf({1, 1, 1, 2, 2, 3}), oneOf({1, 1, 1, 1, 2, 3})};
-  window.padBefore = between(0, window.size);
-  window.padAfter = chance(60) ? window.padBefore : between(0, window.size);
-  int64_t missing =
-      window.getSpan() - size - window.padBefore - window.padAfter;
-  if (missing > 0) {
-    window.padBefore += missing / 2;
-    window.padAfter += missing - missing / 2;
-  }
-  return window;
-}
 
 void Generator::drawSizes(Tensor &x, ArrayRef<Window> windows) {
   Shape &extents = x.extents;
@@ -97,14 +61,8 @@ void Generator::drawSizes(Tensor &x, ArrayRef<Window> windows) {
                                            window.padAfter));
 }
 
-void Generator::drawStorage() {
-  using enum ProgramWriter::Storage;
-  writer.setStorage(
-      oneOf({Argument, Argument, Argument, Immutable, Immutable, Constant}));
-}
-
 Tensor Generator::drawPointwiseOps(Tensor x, int percent) {
-  drawStorage();
+  writer.setStorage(drawStorage());
   ElementType parameterType = oneOf({x.type, ElementType::F32});
   if (chance(percent))
     x = writer.bias(x, parameterType);
@@ -120,18 +78,6 @@ Tensor Generator::drawPointwiseOps(Tensor x, int percent) {
   if (chance(percent * 3 / 2))
     x = writer.activation(x, drawActivation());
   return x;
-}
-
-ActivationOptions Generator::drawActivation() {
-  auto mode = ActivationMode(between(0, getMaxEnumValForActivationMode()));
-  std::array coefficients = {oneOf({0.1f, 0.5f, 1.0f}), oneOf({1.25f, 2.0f}),
-                             oneOf({0.5f, 2.0f, 2.5f})};
-  // These two would otherwise flatten the results of integer data.
-  if (mode == ActivationMode::ClippedRelu)
-    coefficients[0] += 1;
-  if (mode == ActivationMode::Clamp)
-    coefficients[0] *= -1;
-  return {mode, coefficients};
 }
 
 Tensor Generator::drawConv(ConvOptions &conv) {
@@ -171,7 +117,7 @@ Tensors Generator::drawForward() {
   x = writer.argument("x", x);
   if (chance(25))
     x = drawPointwiseOps(x, 45);
-  drawStorage();
+  writer.setStorage(drawStorage());
   Tensor sums = writer.conv(x, conv);
   Tensors results = {drawPointwiseOps(sums, 50)};
   if (chance(8) && results[0].name != sums.name)
@@ -185,7 +131,7 @@ Tensors Generator::drawDataGrad() {
   conv.schedule = drawSchedule();
   drawSizes(x);
   Tensor dy = addGradient(writer, x, conv);
-  drawStorage();
+  writer.setStorage(drawStorage());
   Tensor dx = writer.convDataGrad(x, dy, conv);
   if (chance(15))
     dx = writer.combine("add", dx);
@@ -223,7 +169,7 @@ Tensors Generator::drawTransposed() {
   }
   drawSizes(x);
   x = writer.argument("x", x);
-  drawStorage();
+  writer.setStorage(drawStorage());
   return {drawPointwiseOps(writer.conv(x, conv), 25)};
 }
 
@@ -242,7 +188,7 @@ Tensors Generator::drawNarrow() {
   x = writer.argument("x", x);
   if (chance(15))
     return {writer.convWeightGrad(x, addGradient(writer, x, conv), conv)};
-  drawStorage();
+  writer.setStorage(drawStorage());
   Tensor y = writer.conv(x, conv);
   return {chance(30) ? writer.bias(y, y.type) : y};
 }

@@ -1,6 +1,7 @@
 //===- ReorderCases.cpp - Random reorders, and int8 convolutions ----------===//
 
 #include "../Reorder/Problem.h"
+#include "Draws.h"
 #include "ingot/Harness/Conformance.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -11,34 +12,27 @@ namespace ingot::harness {
 using namespace reorder;
 
 namespace {
-class ReorderGenerator {
+class ReorderGenerator : Draws {
 public:
-  explicit ReorderGenerator(RandomBits bits) : bits(bits) {}
+  using Draws::Draws;
 
   /// The problem may be one that its own check refuses.
   Problem generate();
 
 private:
-  int64_t below(int64_t limit) { return int64_t(bits[draws++] % limit); }
-  bool chance(int percent) { return below(100) < percent; }
-
   std::string drawTag(size_t rank);
   std::optional<Parameter> drawParameter(size_t rank, double value);
-
-  RandomBits bits;
-  uint64_t draws = 0;
 };
 } // namespace
 
 std::string ReorderGenerator::drawTag(size_t rank) {
   std::string tag = StringRef("abcde").take_front(rank).str(), blocks;
   if (chance(60))
-    for (int64_t size = std::ssize(tag); size > 1; --size)
-      std::swap(tag[size - 1], tag[below(size)]);
+    shuffle(tag);
   constexpr int sizes[] = {2, 3, 4, 4, 8, 16};
   for (int count = 0; count < 3 && chance(45); ++count) {
     char &letter = tag[below(std::ssize(tag))];
-    blocks += std::to_string(sizes[below(std::size(sizes))]);
+    blocks += std::to_string(oneOf(sizes));
     blocks += llvm::toLower(letter);
     letter = llvm::toUpper(letter);
   }
@@ -68,7 +62,7 @@ Problem ReorderGenerator::generate() {
       getDataTypes(), [](DataType type) { return !type.element.empty(); });
   bool onlyMoves = chance(25);
   for (Problem::Side *side : {&problem.source, &problem.result}) {
-    side->type = types[below(std::ssize(types))];
+    side->type = oneOf(types);
     side->tag = drawTag(rank);
     if (onlyMoves)
       continue;

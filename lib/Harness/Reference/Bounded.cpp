@@ -56,6 +56,8 @@ static Bounded applyAtCorners(Function function, Bounded x, Bounded y) {
   if (x.isNaN() || y.isNaN())
     return notANumber();
   double value = function(x.value, y.value);
+  if (x.isUnknown() || y.isUnknown())
+    return Bounded::unknown(value);
   double low = INFINITY, high = -INFINITY;
   int numNaNs = 0;
   for (double a : {x.low, x.high})
@@ -67,7 +69,7 @@ static Bounded applyAtCorners(Function function, Bounded x, Bounded y) {
     }
   if (numNaNs == 4)
     return notANumber();
-  if (numNaNs > 0 || x.isUnknown() || y.isUnknown())
+  if (numNaNs > 0)
     return Bounded::unknown(value);
   return Bounded::between(value, low, high);
 }

@@ -22,6 +22,23 @@ static double getRadius(Bounded x) {
   return x.isExact() ? 0 : std::max(x.high - x.value, x.value - x.low);
 }
 
+Bounded toEstimate(Bounded x) {
+  if (x.isExact())
+    return x;
+  double error = standardDeviations * getRadius(x);
+  return std::isfinite(error)
+             ? Bounded::between(x.value, x.value - error, x.value + error)
+             : Bounded::unknown(x.value);
+}
+
+BoundedTensor toEstimates(const BoundedTensor &x) {
+  if (x.getSource())
+    return x;
+  return BoundedTensor(x.getShape(), x.getCost() + 1,
+                       [&](int64_t index) { return toEstimate(x[index]); })
+      .store();
+}
+
 static double getRoundingError(Bounded x, ElementType type) {
   if (x.isExact() && roundTo(type, x.value) == x.value)
     return 0;

@@ -19,6 +19,10 @@ namespace ingot::harness {
 /// An error that is either there in full or absent enters times this.
 constexpr double standardDeviations = 7;
 
+/// Widens worst-case ranges, whose errors may be there in full.
+Bounded toEstimate(Bounded x);
+BoundedTensor toEstimates(const BoundedTensor &x);
+
 /// Returns `x` as a kernel may find it after storing it as `type`.
 Bounded afterStoring(Bounded x, ElementType type);
 

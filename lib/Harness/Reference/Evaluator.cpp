@@ -1,6 +1,7 @@
 //===- Evaluator.cpp - The f64 reference evaluator ------------------------===//
 
 #include "Contraction.h"
+#include "Estimates.h"
 #include "Indexing.h"
 #include "Ops.h"
 #include "Reorder.h"
@@ -26,7 +27,7 @@ public:
   Expected<Evaluation> run(ArrayRef<HostTensor> inputs);
 
 private:
-  Expected<Tensors> evaluate(Operation *op, const Tensors &operands);
+  Expected<Tensors> evaluate(Operation *op, Tensors operands);
   Expected<Tensors> evaluateContraction(Operation *op, const Tensors &operands);
   llvm::Error define(Value result, const BoundedTensor &unrounded);
 
@@ -79,14 +80,23 @@ Expected<Tensors> Evaluator::evaluateContraction(Operation *op,
   return Tensors{*sums};
 }
 
-Expected<Tensors> Evaluator::evaluate(Operation *op, const Tensors &operands) {
+static bool isRecurrent(Operation *op) {
+  return isa_and_present<RecurrenceOp, RnnDataGradOp, RnnOp, RnnWeightGradOp>(
+      op);
+}
+
+Expected<Tensors> Evaluator::evaluate(Operation *op, Tensors operands) {
   for (Type type : op->getResultTypes())
     if (!isKnownTensor(type))
       return badInput("the reference handles the tensors of the ingot dialect, "
                       "not {0}",
                       type);
-  if (isa<RecurrenceOp, RnnDataGradOp, RnnOp, RnnWeightGradOp>(op))
+  if (isRecurrent(op)) {
     hasExactSums = false;
+    for (auto [value, operand] : llvm::zip(op->getOperands(), operands))
+      if (!isRecurrent(value.getDefiningOp()))
+        operand = toEstimates(operand);
+  }
   if (isElementwise(op))
     return evaluateElementwise(op, operands);
   if (isContraction(op))

@@ -69,7 +69,9 @@ void Forward::chooseFunctions() {
 Bounded Forward::applyGate(unsigned function, Bounded sum) const {
   if (clip)
     sum = minimum(maximum(sum, Bounded::exact(-*clip)), Bounded::exact(*clip));
-  return apply(function, sum);
+  Bounded result = apply(function, sum);
+  // Over a wide range a gate is a step, whose error is there in full or not.
+  return sum.high - sum.low > 1 ? toEstimate(result) : result;
 }
 
 /// Adds terms that a kernel may add in any order, and in parts.

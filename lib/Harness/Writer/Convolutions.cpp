@@ -82,8 +82,9 @@ Tensor ProgramWriter::addProducts(StringRef op, Tensor lhs,
                            getSignature({lhs, rhs}, result));
 }
 
-Tensor ProgramWriter::conv(const Tensor &x, const ConvOptions &options) {
-  Tensor filter = addFilter(x, options), y = describeOutput(x, options);
+Tensor ProgramWriter::conv(const Tensor &x, const Tensor &filter,
+                           const ConvOptions &options) {
+  Tensor y = describeOutput(x, options);
   return addProducts(
       options.isTransposed ? "conv_transpose" : "conv", x, options.inputCast,
       filter, options.filterCast,

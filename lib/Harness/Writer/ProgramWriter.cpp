@@ -52,6 +52,12 @@ ProgramWriter::Tensors ProgramWriter::addOps(ArrayRef<Tensor> like,
   return results;
 }
 
+Tensor ProgramWriter::addIntegers(ElementType type, ArrayRef<int64_t> values) {
+  Tensor like = {"", type, "", {std::ssize(values)}};
+  return addOp(like, formatv("ingot.constant dense<[{0}]> : {1}",
+                             llvm::iterator_range(values), like.getType()));
+}
+
 void ProgramWriter::addSize(StringRef name, int64_t min, int64_t max) {
   sizeNames.push_back(formatv("\"{0}\"", name));
   sizes.push_back(formatv("#ingot.size<\"{0}\", {1}, {2}>", name, min, max));
@@ -129,15 +135,19 @@ Tensor ProgramWriter::pointwise(const Tensor &x, ArrayRef<StringRef> body) {
                           x.name, x.getType(), llvm::join(body, "\n    ")));
 }
 
-std::string ProgramWriter::finish(StringRef function,
-                                  ArrayRef<Tensor> results) const {
+std::string ProgramWriter::finish(StringRef function, ArrayRef<Tensor> results,
+                                  StringRef attribute) const {
   std::string types = getTypes(results), names = getNames(results);
   std::string text = "func.func @" + function.str() + "(\n    " +
                      llvm::join(arguments, ",\n    ") + ")\n    -> (" + types +
                      ")";
+  SmallVector<std::string> attributes;
+  if (!attribute.empty())
+    attributes.emplace_back(attribute);
   if (!sizes.empty())
-    text +=
-        "\n    attributes {ingot.sizes = [" + llvm::join(sizes, ", ") + "]}";
+    attributes.push_back("ingot.sizes = [" + llvm::join(sizes, ", ") + "]");
+  if (!attributes.empty())
+    text += "\n    attributes {" + llvm::join(attributes, ", ") + "}";
   return text + " {\n" + body + "  return " + names + " : " + types + "\n}\n";
 }
 

@@ -139,20 +139,28 @@ static std::string getPoolText(ArrayRef<Tensor> operands, const Tensor &result,
                                const PoolOptions &options) {
   Shape sizes = llvm::map_to_vector<5>(
       options.windows, [](const Window &window) { return window.size; });
-  return formatv(
-      "{0} {1} layout {2}{3}{4}{5}", stringifyPoolMode(options.mode),
-      getNames(operands), result.layout, getListClause("window", sizes, 0),
-      getWindowClauses(options.windows), getSignature(operands, result));
+  return formatv(" {0} layout {1}{2}{3}{4}", getNames(operands), result.layout,
+                 getListClause("window", sizes, 0),
+                 getWindowClauses(options.windows),
+                 getSignature(operands, result));
 }
 
 Tensor ProgramWriter::pool(const Tensor &x, const PoolOptions &options) {
   Tensor y = describeOutput(x, options);
-  return addOp(y, "ingot.pool " + getPoolText(x, y, options));
+  return addOp(y, "ingot.pool " + stringifyPoolMode(options.mode) +
+                      getPoolText(x, y, options));
+}
+
+Tensor ProgramWriter::poolArgmax(const Tensor &x, const PoolOptions &options,
+                                 ElementType type) {
+  Tensor y = describeOutput(x, options).withType(type);
+  return addOp(y, "ingot.pool_argmax" + getPoolText(x, y, options));
 }
 
 Tensor ProgramWriter::poolGrad(const Tensor &x, const Tensor &dy,
                                const PoolOptions &options) {
-  return addOp(x, "ingot.pool_grad " + getPoolText({x, dy}, x, options));
+  return addOp(x, "ingot.pool_grad " + stringifyPoolMode(options.mode) +
+                      getPoolText({x, dy}, x, options));
 }
 
 } // namespace ingot::harness

@@ -55,13 +55,6 @@ Tensor RnnWriter::addArgument(StringRef name, ArrayRef<Size> dims,
   return writer.addArgument(name, describe(dims, type), notes);
 }
 
-Tensor RnnWriter::addIntegers(ArrayRef<int64_t> values) {
-  Tensor like = {"", ElementType::I32, "", {std::ssize(values)}};
-  return writer.addOp(like,
-                      formatv("ingot.constant dense<[{0}]> : {1}",
-                              llvm::iterator_range(values), like.getType()));
-}
-
 SmallVector<RnnWriter::Size> RnnWriter::getRows(ArrayRef<int64_t> row) const {
   SmallVector<Size> dims = {{"steps", options.steps},
                             {"batch", options.samples}};
@@ -214,17 +207,19 @@ Tensors RnnWriter::addOp(StringRef name, Operands operands,
                          ArrayRef<Tensor> results, StringRef otherClauses) {
   bool isGiven = !options.lengths.empty();
   if (!counts && options.batch == Batch::Padded)
-    counts = isGiven ? addIntegers(options.lengths)
+    counts = isGiven ? writer.addIntegers(ElementType::I32, options.lengths)
                      : addArgument("lengths", Size{"batch", options.samples},
                                    ElementType::I32);
   if (!counts && options.batch == Batch::Packed)
-    counts = isGiven
-                 ? addIntegers(getOffsets(options.lengths, options.steps))
-                 : addArgument("offsets", Size{"offsets", options.steps + 1},
-                               ElementType::I32);
+    counts =
+        isGiven ? writer.addIntegers(ElementType::I32,
+                                     getOffsets(options.lengths, options.steps))
+                : addArgument("offsets", Size{"offsets", options.steps + 1},
+                              ElementType::I32);
   if (!seed && options.dropout > 0)
     seed = options.seed
-               ? addIntegers({options.seed->front(), options.seed->back()})
+               ? writer.addIntegers(ElementType::I32, {options.seed->front(),
+                                                       options.seed->back()})
                : addArgument("seed", Size{"", 2}, ElementType::I32);
   operands.add(options.batch == Batch::Packed ? " offsets" : " lengths",
                counts);

@@ -73,6 +73,7 @@ TEST(Bounded, TracksNaNAndInfinity) {
   EXPECT_TRUE((exact(INFINITY) - exact(INFINITY)).isNaN());
   EXPECT_TRUE((exact(INFINITY) * exact(0)).isNaN());
   EXPECT_TRUE((exact(INFINITY) * Bounded{0, -1, 1}).isUnknown());
+  EXPECT_TRUE((Bounded::unknown(1) * exact(0)).isUnknown());
   Bounded infinite = exact(-INFINITY) * Bounded{2, 1, 3};
   EXPECT_TRUE(infinite.admits(-INFINITY));
   EXPECT_FALSE(infinite.admits(-FLT_MAX));

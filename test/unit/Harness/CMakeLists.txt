@@ -9,6 +9,7 @@ add_ingot_tool(HarnessTests
   RunnerTest.cpp
   SeededDataTest.cpp
   SensitivityTest.cpp
+  ShrinkTest.cpp
 
   LINK
   GTest::gtest_main

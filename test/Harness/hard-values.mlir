@@ -1,0 +1,32 @@
+// The reference holds on values that saturate, overflow or vanish.
+
+// RUN: ingot-run %s --function gates --data huge,tiny,non-finite | FileCheck %s
+// RUN: ingot-run %s --function rounded --data random,huge --seed 3
+// CHECK:      Verified against the f64 reference
+// CHECK-NEXT: huge data
+// CHECK-NEXT: tiny data
+// CHECK-NEXT: non-finite data
+
+// RUN: %exits 2 ingot-run %s --data large 2>&1 | FileCheck %s --check-prefix=UNKNOWN
+// UNKNOWN: unknown kind of data 'large'; the kinds are random, integer,
+
+!w = tensor<1x32x128xf16>
+!r = tensor<1x32x8xf16>
+!x = tensor<3x11x128xf16>
+!y = tensor<3x11x8xf16>
+!h = tensor<1x11x8xf16>
+
+func.func @gates(%x: !x, %w: !w, %r: !r) -> !y {
+  %y, %states:2 = ingot.rnn lstm %x weights [%w] recurrent [%r] : (!x, !w, !r) -> (!y, !h, !h)
+  return %y : !y
+}
+
+// Where rounding to fp8 may go either way, an input's error is there in full.
+!bytes = tensor<3x11x128xf8E5M2>
+func.func @rounded(%x: !bytes, %v: tensor<128x1xf8E5M2>, %w: !w, %r: !r) -> !y {
+  %0 = ingot.matmul %x, %v : (!bytes, tensor<128x1xf8E5M2>) -> tensor<3x11x1xf16>
+  %1 = ingot.add %0, %x : (tensor<3x11x1xf16>, !bytes) -> !bytes
+  %2 = ingot.cast %1 : !bytes to !x
+  %y, %states:2 = ingot.rnn lstm %2 weights [%w] recurrent [%r] : (!x, !w, !r) -> (!y, !h, !h)
+  return %y : !y
+}
