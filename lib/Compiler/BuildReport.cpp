@@ -12,6 +12,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Support/DebugStringHelper.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -151,7 +152,7 @@ void FunctionReporter::addPlan(const PlanT &plan, const PlanSource &source) {
 Report::Target ingot::buildReport(ModuleOp source, const LaunchPlans &plans,
                                   const Chip &chip) {
   Report::Target target{chip.name.str()};
-  for (FunctionOpInterface kernel : plans.kernels) {
+  for (FunctionOpInterface kernel : plans.kernels.getValues()) {
     Attribute schedule =
         tile::TileDialect::ScheduleAttrHelper(source.getContext())
             .getAttr(kernel);

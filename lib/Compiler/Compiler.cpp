@@ -10,6 +10,7 @@
 #include "ingot/Target/Kernel.h"
 
 #include "mlir/IR/Verifier.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
@@ -178,7 +179,7 @@ LogicalResult Compilation::addTarget(ModuleOp source, ModuleOp fused,
   target.chip = chip.name.str();
   // Batches bound the memory, and an interrupted compile leaves them cached.
   size_t batch = 8 * size_t(fused.getContext()->getNumThreads());
-  ArrayRef<FunctionOpInterface> kernels = plans->kernels.getArrayRef();
+  ArrayRef<FunctionOpInterface> kernels = plans->kernels.getValues();
   for (size_t done = 0; done < kernels.size(); done += batch) {
     announce(options, "Compiling kernels for " + chip.name, done,
              kernels.size());
@@ -210,7 +211,7 @@ static FailureOr<std::string> writePackage(package::ManifestT manifest,
                                            Location loc) {
   package::Package contents{std::move(manifest)};
   std::deque<std::string> splats;
-  for (ElementsAttr constant : constants)
+  for (ElementsAttr constant : constants.getValues())
     contents.constants.emplace_back(llvm::arrayRefFromStringRef(
         getBytes(cast<DenseElementsAttr>(constant), splats)));
   std::vector<uint8_t> file;

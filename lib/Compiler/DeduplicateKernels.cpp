@@ -12,6 +12,19 @@ namespace ingot {
 using namespace mlir;
 using namespace ingot;
 
+/// Returns a hash that equivalent bodies share.
+static llvm::hash_code hashBody(FunctionOpInterface kernel) {
+  llvm::hash_code hash(0);
+  kernel.getFunctionBody().walk([&](Operation *op) {
+    hash =
+        llvm::hash_combine(hash, OperationEquivalence::computeHash(
+                                     op, OperationEquivalence::ignoreHashValue,
+                                     OperationEquivalence::ignoreHashValue,
+                                     OperationEquivalence::IgnoreLocations));
+  });
+  return hash;
+}
+
 /// Erases the duplicates in `module`, and records what stands in for each.
 static void eraseDuplicates(gpu::GPUModuleOp module,
                             DenseMap<Attribute, SymbolRefAttr> &replacements) {
@@ -19,12 +32,14 @@ static void eraseDuplicates(gpu::GPUModuleOp module,
     return SymbolRefAttr::get(module.getNameAttr(),
                               FlatSymbolRefAttr::get(kernel));
   };
-  // The attributes include the signature, so few kernels share them.
-  DenseMap<DictionaryAttr, SmallVector<FunctionOpInterface>> kept;
+  // By their attributes, which include the signature, and their body's hash.
+  DenseMap<std::pair<DictionaryAttr, size_t>, SmallVector<FunctionOpInterface>>
+      kept;
   for (FunctionOpInterface kernel : getKernels(module)) {
     NamedAttrList attributes = kernel->getAttrDictionary();
     attributes.erase(SymbolTable::getSymbolAttrName());
-    auto &similar = kept[attributes.getDictionary(module.getContext())];
+    auto &similar =
+        kept[{attributes.getDictionary(module.getContext()), hashBody(kernel)}];
     auto *original = llvm::find_if(similar, [&](FunctionOpInterface other) {
       return OperationEquivalence::isRegionEquivalentTo(
           &kernel.getFunctionBody(), &other.getFunctionBody(),

@@ -132,11 +132,11 @@ std::string ingot::describe(const LaunchPlans &plans,
                             const ConstantPool &constants) {
   std::string text;
   raw_string_ostream os(text);
-  for (mlir::FunctionOpInterface kernel : plans.kernels)
+  for (mlir::FunctionOpInterface kernel : plans.kernels.getValues())
     printKernel(os, kernel);
-  for (auto [index, constant] : enumerate(constants))
+  for (auto [index, constant] : enumerate(constants.getValues()))
     os << "constant " << index << ": " << constant.getType() << "\n";
   for (auto [function, plan] : zip_equal(plans.functions, plans.plans))
-    FunctionPrinter{os, function, plans.kernels.getArrayRef()}.print(plan);
+    FunctionPrinter{os, function, plans.kernels.getValues()}.print(plan);
   return text;
 }

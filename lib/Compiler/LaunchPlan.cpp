@@ -127,6 +127,8 @@ struct Phase {
   SmallVector<Temporary> temporaries;
   /// The launch that writes each value.
   DenseMap<Value, unsigned> writers{};
+  /// The launches that have each value of getLikeness.
+  DenseMap<llvm::hash_code, SmallVector<unsigned, 1>> similar{};
 };
 
 /// Plans one function, or one variant of it. Its checks matter to programs that
@@ -273,9 +275,7 @@ LogicalResult FunctionPlanner::bindConstant(ConstantOp constant) {
   if (value.isSplat() &&
       *package::evaluate(getBytes(constant), {}) > maxSplatBytes)
     return constant.emitOpError("repeats one value over more than 4 GiB");
-  constants.insert(value);
-  unsigned index = llvm::find(constants, value) - constants.begin();
-  buffers[constant] = {OperandKind::Constant, index};
+  buffers[constant] = {OperandKind::Constant, constants.getIndex(value)};
   return success();
 }
 
@@ -299,13 +299,23 @@ bool FunctionPlanner::runsOnce(tile::LaunchOp launch) {
          llvm::none_of(launch->getUses(), isUpdated);
 }
 
+/// Hashes the kernel and the operands that `launch` has so far.
+static llvm::hash_code getLikeness(const package::LaunchT &launch) {
+  llvm::hash_code hash = llvm::hash_value(launch.kernel);
+  for (const package::OperandT &operand : launch.operands)
+    hash = llvm::hash_combine(hash, operand.kind, operand.index);
+  return hash;
+}
+
 /// Looks for a launch by which another variant has prepared the same results.
 /// `planned` has only the inputs as operands.
 bool FunctionPlanner::bindToPrepared(tile::LaunchOp launch,
                                      const package::LaunchT &planned) {
   size_t inputs = planned.operands.size();
-  for (auto [position, other] : llvm::enumerate(
-           ArrayRef(prepare.launches).take_front(inheritedLaunches))) {
+  for (unsigned position : prepare.similar[getLikeness(planned)]) {
+    const package::LaunchT &other = prepare.launches[position];
+    if (position >= inheritedLaunches)
+      break;
     if (other.kernel != planned.kernel || other.grid != planned.grid ||
         ArrayRef(other.operands).take_front(inputs) !=
             ArrayRef(planned.operands))
@@ -329,8 +339,7 @@ LogicalResult FunctionPlanner::addLaunch(tile::LaunchOp launch) {
   Phase &phase = runsOnce(launch) ? prepare : call;
   unsigned position = phase.launches.size();
   package::LaunchT planned;
-  plans.kernels.insert(kernel);
-  planned.kernel = llvm::find(plans.kernels, kernel) - plans.kernels.begin();
+  planned.kernel = plans.kernels.getIndex(kernel);
   planned.grid = toExprs(launch.getGrid().getResults());
   if (std::optional<AffineMap> phases = launch.getPhases())
     planned.phases = toTerms(phases->getResult(0));
@@ -348,8 +357,11 @@ LogicalResult FunctionPlanner::addLaunch(tile::LaunchOp launch) {
         !llvm::is_contained(planned.dependencies, writer->second))
       planned.dependencies.push_back(writer->second);
   }
-  if (&phase == &prepare && bindToPrepared(launch, planned))
-    return success();
+  if (&phase == &prepare) {
+    if (bindToPrepared(launch, planned))
+      return success();
+    prepare.similar[getLikeness(planned)].push_back(position);
+  }
   for (Value result : launch.getResults()) {
     if (failed(checkType(result)))
       return failure();

@@ -8,9 +8,25 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
-#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/DenseMap.h"
 
 namespace ingot {
+
+/// Distinct values, numbered in the order of their first mention.
+template <typename T> class Numbering {
+public:
+  unsigned getIndex(T value) {
+    auto [entry, isNew] = indices.try_emplace(value, values.size());
+    if (isNew)
+      values.push_back(value);
+    return entry->second;
+  }
+  llvm::ArrayRef<T> getValues() const { return values; }
+
+private:
+  llvm::SmallVector<T> values;
+  llvm::DenseMap<T, unsigned> indices;
+};
 
 /// Where one plan of a package came from.
 struct PlanSource {
@@ -29,11 +45,11 @@ struct LaunchPlans {
   /// For each plan, its variants' sources and then its own.
   std::vector<std::vector<PlanSource>> sources;
   /// The kernels that the launches index.
-  llvm::SetVector<mlir::FunctionOpInterface> kernels;
+  Numbering<mlir::FunctionOpInterface> kernels;
 };
 
 /// The constants that operands index. The plans of all targets share them.
-using ConstantPool = llvm::SetVector<mlir::ElementsAttr>;
+using ConstantPool = Numbering<mlir::ElementsAttr>;
 
 /// Plans the entry points of `module`, which is at the tile stage or later.
 mlir::FailureOr<LaunchPlans>

@@ -15,6 +15,7 @@
 #include "llvm/Support/MathExtras.h"
 
 #include <cmath>
+#include <numeric>
 #include <random>
 
 using namespace llvm;
@@ -34,30 +35,21 @@ static double getBytes(const Temporary &temporary, ArrayRef<int64_t> sizes) {
       evaluate(temporary.bytes, {sizes}).value_or(INT64_MAX), 0);
 }
 
-/// Returns, for each temporary, those that are live at the same time.
-static std::vector<Indices> findConflicts(ArrayRef<Temporary> temporaries) {
-  std::vector<Indices> conflicts(temporaries.size());
-  for (auto [first, temporary] : enumerate(temporaries)) {
-    for (size_t second = first + 1;
-         second < temporaries.size() &&
-         temporaries[second].writer <= temporary.getLastUse();
-         ++second) {
-      conflicts[first].push_back(second);
-      conflicts[second].push_back(first);
-    }
-  }
-  return conflicts;
+static unsigned countLaunches(ArrayRef<Temporary> temporaries) {
+  unsigned count = 0;
+  for (const Temporary &temporary : temporaries)
+    count = std::max(count, temporary.getLastUse() + 1);
+  return count;
 }
 
-static double getPeak(ArrayRef<Indices> conflicts, ArrayRef<double> bytes) {
-  double peak = 0;
-  for (auto [index, others] : enumerate(conflicts)) {
-    double live = bytes[index];
-    for (unsigned other : others)
-      live += other < index ? bytes[other] : 0;
-    peak = std::max(peak, live);
+static double getPeak(ArrayRef<Temporary> temporaries, ArrayRef<double> bytes) {
+  std::vector<double> changes(countLaunches(temporaries) + 1);
+  for (auto [temporary, size] : zip_equal(temporaries, bytes)) {
+    changes[temporary.writer] += size;
+    changes[temporary.getLastUse() + 1] -= size;
   }
-  return peak;
+  std::partial_sum(changes.begin(), changes.end(), changes.begin());
+  return *max_element(changes);
 }
 
 int64_t ingot::getPeakBytes(ArrayRef<Temporary> temporaries,
@@ -65,7 +57,7 @@ int64_t ingot::getPeakBytes(ArrayRef<Temporary> temporaries,
   auto bytes = map_to_vector(temporaries, [&](const Temporary &temporary) {
     return getBytes(temporary, sizes);
   });
-  return std::min(getPeak(findConflicts(temporaries), bytes), 0x1p62);
+  return std::min(getPeak(temporaries, bytes), 0x1p62);
 }
 
 //===----------------------------------------------------------------------===//
@@ -80,38 +72,58 @@ static Indices orderBy(ArrayRef<double> keys) {
   return order;
 }
 
+namespace {
+using Range = std::pair<double, double>;
+
+/// Memory that is in use, as ranges in order that do not touch.
+struct Taken {
+  void add(Range range) {
+    Range *first = partition_point(
+        ranges, [&](const Range &own) { return own.second < range.first; });
+    Range *last = first;
+    for (; last != ranges.end() && last->first <= range.second; ++last)
+      range = {std::min(range.first, last->first),
+               std::max(range.second, last->second)};
+    ranges.insert(ranges.erase(first, last), range);
+  }
+
+  SmallVector<Range, 1> ranges;
+};
+} // namespace
+
 /// Gives each buffer in turn the lowest offset that is free while it lives.
 static SmallVector<double> packInOrder(ArrayRef<unsigned> order,
-                                       ArrayRef<Indices> conflicts,
+                                       ArrayRef<Temporary> temporaries,
                                        ArrayRef<double> bytes) {
-  constexpr double unplaced = -1;
-  SmallVector<double> offsets(bytes.size(), unplaced);
+  Timeline<Taken> placed(countLaunches(temporaries));
+  SmallVector<double> offsets(bytes.size());
   for (unsigned index : order) {
-    SmallVector<std::pair<double, double>> taken;
-    for (unsigned other : conflicts[index])
-      if (offsets[other] != unplaced)
-        taken.emplace_back(offsets[other], offsets[other] + bytes[other]);
+    LaunchSpan life = temporaries[index].getLife();
+    SmallVector<Range> taken;
+    placed.visit(life, [&](const Taken &part) { taken.append(part.ranges); });
     sort(taken);
     double offset = 0;
     for (auto [begin, end] : taken)
       if (begin < offset + bytes[index])
         offset = std::max(offset, end);
     offsets[index] = offset;
+    placed.add(life, Range(offset, offset + bytes[index]));
   }
   return offsets;
 }
 
 /// Packs the largest buffers first. While some end above the peak, they move
 /// ahead in the order and all are packed again.
-static SmallVector<double> pack(ArrayRef<Indices> conflicts,
+static SmallVector<double> pack(ArrayRef<Temporary> temporaries,
                                 ArrayRef<double> bytes) {
   constexpr int maxRounds = 300;
   // Equal steps would go round in circles. The sequence is always the same.
   std::minstd_rand random; // NOLINT(bugprone-random-generator-seed)
-  double goal = 1.01 * getPeak(conflicts, bytes), least = INFINITY;
+  double goal = 1.01 * getPeak(temporaries, bytes), least = INFINITY;
   SmallVector<double> ranks = map_to_vector(bytes, std::negate()), best;
   for (int round = 0; round < maxRounds && least > goal; ++round) {
-    SmallVector<double> offsets = packInOrder(orderBy(ranks), conflicts, bytes);
+    SmallVector<double> offsets =
+        packInOrder(orderBy(ranks), temporaries, bytes);
     double top = 0;
     for (auto [offset, size, rank] : zip(offsets, bytes, ranks)) {
       top = std::max(top, offset + size);
@@ -254,9 +266,8 @@ static void orderReuse(ArrayRef<Temporary> temporaries,
 std::vector<SlotT> ingot::placeTemporaries(ArrayRef<Temporary> temporaries,
                                            MutableArrayRef<LaunchT> launches,
                                            ArrayRef<int64_t> expectedSizes) {
-  std::vector<Indices> conflicts = findConflicts(temporaries);
   SmallVector<double> packed = pack(
-      conflicts, map_to_vector(temporaries, [&](const Temporary &temporary) {
+      temporaries, map_to_vector(temporaries, [&](const Temporary &temporary) {
         return std::ceil(getBytes(temporary, expectedSizes) / alignment);
       }));
 
@@ -264,11 +275,13 @@ std::vector<SlotT> ingot::placeTemporaries(ArrayRef<Temporary> temporaries,
   std::vector<Envelope> begins(temporaries.size(), {{rooms.getZero()}}),
       ends(temporaries.size());
   std::vector<SlotT> slots(temporaries.size());
+  Timeline<Envelope> below(countLaunches(temporaries));
   for (unsigned index : orderBy(packed)) {
-    // Those that lie above it have no end yet.
-    for (unsigned other : conflicts[index])
-      for (const Form &end : ends[other].forms)
+    LaunchSpan life = temporaries[index].getLife();
+    below.visit(life, [&](const Envelope &part) {
+      for (const Form &end : part.forms)
         begins[index].add(end);
+    });
     Terms &offset = slots[index].offset;
     for (const Form &begin : begins[index].forms) {
       ends[index].add(rooms.getEnd(index, begin));
@@ -276,6 +289,8 @@ std::vector<SlotT> ingot::placeTemporaries(ArrayRef<Temporary> temporaries,
       offset = offset.empty() ? own : makeBinary(Op::Max, offset, own);
     }
     slots[index].bytes = temporaries[index].bytes;
+    for (const Form &end : ends[index].forms)
+      below.add(life, end);
   }
 
   auto liesBelow = [&](unsigned lower, unsigned upper) {

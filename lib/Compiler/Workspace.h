@@ -3,6 +3,7 @@
 #ifndef INGOT_LIB_COMPILER_WORKSPACE_H
 #define INGOT_LIB_COMPILER_WORKSPACE_H
 
+#include "Timeline.h"
 #include "ingot/Package/Package.h"
 
 #include "llvm/ADT/ArrayRef.h"
@@ -20,6 +21,7 @@ struct Temporary {
   unsigned getLastUse() const {
     return readers.empty() ? writer : readers.back();
   }
+  LaunchSpan getLife() const { return {writer, getLastUse()}; }
 };
 
 /// Returns the most bytes that are live at once, if launches run in order.

@@ -11,13 +11,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from bench import layers
+from bench.graphs import GRAPHS
 from bench.iree_peer import find_compiler, format_linalg
+from bench.tools import add_tools_option
 
 
 class Conv(NamedTuple):
@@ -91,24 +94,6 @@ def get_median(costs: tuple[Cost, ...]) -> Cost:
     return Cost(*map(statistics.median, zip(*costs, strict=True)))
 
 
-def make_chain(length: int) -> str:
-    """Returns residual layers with weights of their own. Each ten share a kernel."""
-    lines = ["!x = tensor<1x14x14x64xf16>", "func.func @chain(%y0: !x) -> !x {"]
-    for i in range(length):
-        wide, slope = 16 + 8 * (i // 10 % 10), f"0.{i // 10 + 1:03}"
-        up, down = f"tensor<{wide}x1x1x64xf16>", f"tensor<64x1x1x{wide}xf16>"
-        inner = f"tensor<1x14x14x{wide}xf16>"
-        lines += [
-            f"%u{i} = ingot.constant dense<{i + 1}.0> : {up}",
-            f"%d{i} = ingot.constant dense<{i + 1}.0> : {down}",
-            f"%a{i} = ingot.conv %y{i}, %u{i} layout NHWC : (!x, {up}) -> {inner}",
-            f"%b{i} = ingot.activation leaky_relu %a{i} alpha {slope} : {inner}",
-            f"%c{i} = ingot.conv %b{i}, %d{i} layout NHWC : ({inner}, {down}) -> !x",
-            f"%y{i + 1} = ingot.add %c{i}, %y{i} : (!x, !x) -> !x",
-        ]
-    return "\n".join([*lines, f"return %y{length} : !x", "}"])
-
-
 COLUMNS = f"{'wall ms':>9}{'CPU ms':>9}{'peak MB':>9}"
 
 
@@ -162,14 +147,17 @@ class Contest:
             measure([*importer, model, "-o", imported])
             print_relative("IREE, one run", self.run_iree(imported), cold)
 
-    def compare_lengths(self) -> None:
+    def compare_sizes(self) -> None:
         print(f"{self.target:24}{COLUMNS}{'times the first':>27}")
-        source, costs = self.folder / "chain.mlir", []
-        for length in (100, 1000):
-            source.write_text(make_chain(length))
-            runs = [self.run_ingot(source, "--no-cache") for _ in range(self.runs)]
-            costs.append(get_median(tuple(runs)))
-            print_relative(f"{length} layers", costs[-1], costs[0])
+        for name, write in GRAPHS.items():
+            costs = []
+            for times, label in (1, name), (10, "  ten times that"):
+                # A child's peak memory starts at that of its parent.
+                with ProcessPoolExecutor(1) as writer:
+                    source = writer.submit(write, self.folder, times).result()
+                runs = [self.run_ingot(source, "--no-cache") for _ in range(self.runs)]
+                costs.append(get_median(tuple(runs)))
+                print_relative(label, costs[-1], costs[0])
 
 
 def print_relative(label: str, cost: Cost, base: Cost) -> None:
@@ -184,22 +172,9 @@ def main() -> None:
     add("--runs", type=int, default=5, help="for each median (default: %(default)s)")
     add("--model", type=Path, metavar="FILE", help="compile this ONNX model instead")
     add("--no-iree", action="store_true", help="leave IREE out of --model")
-    add(
-        "--scaling",
-        action="store_true",
-        help="compile a graph and one ten times as long",
-    )
-    add(
-        "--tools",
-        type=Path,
-        default=Path(__file__).resolve().parents[2] / "build",
-        metavar="DIR",
-        help="holds bin/ingot-compile (default: build)",
-    )
+    add("--scaling", action="store_true", help="compile graphs at two sizes instead")
+    add_tools_option(parser, "bin/ingot-compile")
     options = parser.parse_args()
-    ingot = options.tools / "bin/ingot-compile"
-    if not ingot.is_file():
-        parser.error(f"--tools: there is no {ingot}")
     if options.runs < 1:
         parser.error("--runs must be at least 1")
 
@@ -208,7 +183,7 @@ def main() -> None:
         if options.model:
             contest.compare_model(options.model, not options.no_iree)
         elif options.scaling:
-            contest.compare_lengths()
+            contest.compare_sizes()
         else:
             contest.compare_convs()
 

@@ -3,6 +3,7 @@
 #include "Workspace.h"
 
 #include <gtest/gtest.h>
+#include <numeric>
 #include <random>
 
 using namespace ingot;
@@ -48,6 +49,19 @@ TEST(Workspace, BottleneckBlocksNeedOnlyTheirPeak) {
   EXPECT_EQ(getArenaBytes(
                 placeTemporaries(graph.temporaries, graph.launches, {}), {}),
             2 * 4096 + 1024);
+}
+
+TEST(Workspace, ThousandsOfLiveBuffersLieSideBySide) {
+  constexpr uint32_t branches = 3000;
+  Graph graph;
+  for (uint32_t branch = 0; branch < branches; ++branch)
+    graph.add(makeConstant(256), {});
+  std::vector<uint32_t> all(branches);
+  std::iota(all.begin(), all.end(), 0);
+  graph.add(makeConstant(256), all);
+  EXPECT_EQ(getArenaBytes(
+                placeTemporaries(graph.temporaries, graph.launches, {}), {}),
+            256 * (branches + 1));
 }
 
 TEST(Workspace, StaysWithinATenthOfThePeakAtEveryBatch) {

@@ -78,6 +78,12 @@ TEST_F(Program, RefusesBadCalls) {
   EXPECT_BAD_CALL(a.call.prepared = {}, "the prepared storage is null");
   EXPECT_BAD_CALL(--a.call.workspace.bytes, "has 159 bytes, but needs 160");
   EXPECT_BAD_CALL(a.result.data = advance(a.result.data, 8), "not aligned");
+  EXPECT_BAD_CALL(a.arguments[0].data = advance(a.arguments[0].data, 4),
+                  "argument 0 ('x') is not aligned to 16 bytes");
+  EXPECT_BAD_CALL(a.call.workspace.data = advance(a.call.workspace.data, 1),
+                  "the workspace is not aligned");
+  EXPECT_BAD_CALL(a.arguments[0].data = advance(a.call.workspace.data, 32),
+                  "the workspace overlaps argument 0");
   EXPECT_BAD_CALL(a.result = a.arguments[0], "('y') overlaps argument 0");
   EXPECT_BAD_CALL(a.arguments[1].data = advance(a.result.data, 112),
                   "('y') overlaps argument 1");
@@ -93,6 +99,17 @@ TEST_F(Program, AcceptsAdjacentBuffersAndSharedArguments) {
   affine.call.workspace.data = advance(both.data, 16);
   EXPECT_OK(affine.run());
   EXPECT_TRUE(affine.isResultRight());
+}
+
+TEST_F(Program, TakesAnyAddressForAnEmptyTensor) {
+  AffineCall affine(device, program, 0);
+  // The second is misaligned, and inside another buffer.
+  for (void *data :
+       {static_cast<void *>(nullptr), advance(affine.arguments[1].data, 1)}) {
+    affine.arguments[0] = affine.result = {data, 0};
+    EXPECT_OK(affine.run());
+    EXPECT_OK(ingotStreamSynchronize(device.get(), affine.stream.get()));
+  }
 }
 
 TEST_F(Program, LaunchesNothingIfALaterGridIsTooLarge) {

@@ -128,7 +128,9 @@ Value ConcatLowering::createInserts(ImplicitLocOpBuilder b, ConcatOp op) {
   ArrayRef<Value> own = parts[op];
   SmallVector<AffineMap> offsets;
   Shape at(op.getType().getRank(), b.getAffineConstantExpr(0));
+  DenseMap<Value, unsigned> mentions;
   for (Value part : own) {
+    ++mentions[part];
     offsets.push_back(getIndexMap(0, at, b.getContext()));
     at[op.getDim()] = at[op.getDim()] + getShapeOf(part)[op.getDim()];
   }
@@ -146,7 +148,7 @@ Value ConcatLowering::createInserts(ImplicitLocOpBuilder b, ConcatOp op) {
       b.setInsertionPointAfterValue(part);
     whole = InsertOp::create(b, op.getType(), part, whole ? whole : Value(),
                              offsets[index]);
-    if (llvm::count(own, part) == 1)
+    if (mentions[part] == 1)
       places.insert(
           {part,
            {whole, op, index + 1 < own.size() ? own[index + 1] : nullptr}});

@@ -28,8 +28,8 @@ struct Digit {
 struct Epilogue {
   llvm::SetVector<Operation *> ops;
   llvm::SetVector<Operation *> readers;
-  /// The map through which all the readers read, and their type.
-  AffineMap relayout;
+  /// The map through which all the readers read, its inverse, and their type.
+  AffineMap relayout, inverse;
   RankedTensorType type;
 };
 
@@ -92,17 +92,30 @@ static AffineMap invertRelayout(AffineMap map, RankedTensorType resultType,
   return AffineMap::get(input.size(), 0, inverse, map.getContext());
 }
 
-/// Returns the epilogue of `op`, if nothing but its readers sees its layout.
-static std::optional<Epilogue> findEpilogue(ContractionOp op) {
+/// Returns the epilogue of `op`, if nothing but its readers sees its layout,
+/// and they can do without it. `deadEnds` are ops that no such epilogue holds.
+/// They keep the searches along a run of sums from each going to its end.
+static std::optional<Epilogue> findEpilogue(ContractionOp op,
+                                            DenseSet<Operation *> &deadEnds) {
   Epilogue epilogue;
   epilogue.ops.insert(op);
+  DenseMap<Operation *, Operation *> reachedFrom;
+  auto giveUpAt = [&](Operation *member) {
+    for (; member; member = reachedFrom.lookup(member))
+      deadEnds.insert(member);
+    return std::nullopt;
+  };
   for (size_t next = 0; next < epilogue.ops.size(); ++next) {
-    for (OpOperand &use : epilogue.ops[next]->getUses()) {
+    Operation *member = epilogue.ops[next];
+    for (OpOperand &use : member->getUses()) {
       auto user = dyn_cast<PointwiseOp>(use.getOwner());
       if (!user || isLookedUp(use))
-        return std::nullopt;
+        return giveUpAt(member);
       if (user.readsInPlace(use.getOperandNumber())) {
-        epilogue.ops.insert(user);
+        if (deadEnds.contains(user))
+          return giveUpAt(member);
+        if (epilogue.ops.insert(user))
+          reachedFrom[user] = member;
         continue;
       }
       AffineMap map = user.getIndexingMaps()[use.getOperandNumber()];
@@ -112,6 +125,9 @@ static std::optional<Epilogue> findEpilogue(ContractionOp op) {
         return std::nullopt;
       epilogue.relayout = map;
       epilogue.type = user.getType();
+      epilogue.inverse = invertRelayout(map, epilogue.type, op.getType());
+      if (!epilogue.inverse)
+        return giveUpAt(member);
       epilogue.readers.insert(user);
     }
   }
@@ -123,37 +139,28 @@ static std::optional<Epilogue> findEpilogue(ContractionOp op) {
   return epilogue;
 }
 
-static LogicalResult foldRelayout(ContractionOp op) {
-  std::optional<Epilogue> epilogue = findEpilogue(op);
-  if (!epilogue)
-    return failure();
-  AffineMap inverse =
-      invertRelayout(epilogue->relayout, epilogue->type, op.getType());
-  if (!inverse)
-    return failure();
-
-  op.setResultMap(composeIndexMaps(inverse, op.getResultMap()));
+static void foldRelayout(ContractionOp op, const Epilogue &epilogue) {
+  op.setResultMap(composeIndexMaps(epilogue.inverse, op.getResultMap()));
   Builder builder(op);
   for (Operation *member :
-       llvm::concat<Operation *const>(epilogue->ops, epilogue->readers)) {
+       llvm::concat<Operation *const>(epilogue.ops, epilogue.readers)) {
     auto pointwise = dyn_cast<PointwiseOp>(member);
     if (!pointwise)
       continue;
     SmallVector<AffineMap> maps = pointwise.getIndexingMaps();
     for (auto [input, map] : llvm::zip(pointwise.getInputs(), maps)) {
-      if (epilogue->ops.contains(input.getDefiningOp()))
-        map = builder.getMultiDimIdentityMap(epilogue->type.getRank());
-      else if (epilogue->ops.contains(member))
-        map = composeIndexMaps(map, epilogue->relayout);
+      if (epilogue.ops.contains(input.getDefiningOp()))
+        map = builder.getMultiDimIdentityMap(epilogue.type.getRank());
+      else if (epilogue.ops.contains(member))
+        map = composeIndexMaps(map, epilogue.relayout);
     }
     pointwise.setMapsAttr(builder.getAffineMapArrayAttr(maps));
   }
-  for (Operation *member : epilogue->ops) {
+  for (Operation *member : epilogue.ops) {
     Value result = member->getResult(0);
     result.setType(
-        withElementType(epilogue->type, getElementTypeOrSelf(result)));
+        withElementType(epilogue.type, getElementTypeOrSelf(result)));
   }
-  return success();
 }
 
 namespace {
@@ -165,9 +172,13 @@ struct FoldRelayoutsPass
     eraseDeadOps(getOperation());
     if (getFusion(getOperation()) == Fusion::None)
       return;
-    for (ContractionOp op : getOperation().getOps<ContractionOp>())
-      while (succeeded(foldRelayout(op))) {
+    DenseSet<Operation *> deadEnds;
+    for (ContractionOp op : getOperation().getOps<ContractionOp>()) {
+      while (std::optional<Epilogue> epilogue = findEpilogue(op, deadEnds)) {
+        foldRelayout(op, *epilogue);
+        deadEnds.clear();
       }
+    }
   }
 };
 } // namespace
