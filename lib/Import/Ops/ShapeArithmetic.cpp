@@ -18,62 +18,38 @@ namespace ingot::importer {
 
 using MaybeScalar = std::optional<Scalar>;
 
+/// Returns a small number that makes each of `factors` a whole one.
+static std::optional<int64_t> findDenominator(ArrayRef<double> factors) {
+  for (int64_t denominator = 1; denominator <= 1024; ++denominator)
+    if (llvm::all_of(factors, [&](double factor) {
+          double scaled = std::abs(factor) * double(denominator);
+          return (factor == 0 || (scaled >= 1 && scaled <= INT32_MAX)) &&
+                 std::abs(scaled - std::round(scaled)) < 1e-9;
+        }))
+      return denominator;
+  return std::nullopt;
+}
+
+static AffineExpr getNumerator(Scalar x, int64_t denominator) {
+  return x.size * std::lround(x.factor * double(denominator));
+}
+
 /// Rounds a size that was scaled as a float, if the factor is a small fraction.
 static MaybeScalar roundSize(Scalar x, bool roundsUp) {
-  for (int64_t denominator = 1; denominator <= 1024; ++denominator) {
-    double scaled = x.factor * double(denominator);
-    if (std::abs(scaled) > INT32_MAX || !(std::abs(scaled) >= 1))
-      continue;
-    if (std::abs(scaled - std::round(scaled)) < 1e-9)
-      return Scalar{
-          (x.size * std::lround(scaled) + roundsUp * (denominator - 1))
-              .floorDiv(denominator)};
-  }
-  return std::nullopt;
+  std::optional<int64_t> denominator = findDenominator(x.factor);
+  if (!denominator)
+    return std::nullopt;
+  return Scalar{(getNumerator(x, *denominator) + roundsUp * (*denominator - 1))
+                    .floorDiv(*denominator)};
 }
 
-static MaybeScalar evaluateNumbers(StringRef op, double x, double y,
-                                   Type element) {
-  auto result = llvm::StringSwitch<std::optional<double>>(op)
-                    .Case("Abs", std::abs(x))
-                    .Case("Add", x + y)
-                    .Cases({"Cast", "CastLike"}, x)
-                    .Case("Ceil", std::ceil(x))
-                    .Case("Div", x / y)
-                    .Case("Floor", std::floor(x))
-                    .Case("Mul", x * y)
-                    .Case("Neg", -x)
-                    .Case("Pow", std::pow(x, y))
-                    .Case("Reciprocal", 1 / x)
-                    .Case("Round", std::nearbyint(x))
-                    .Case("Sqrt", std::sqrt(x))
-                    .Case("Sub", x - y)
-                    .Default(std::nullopt);
-  return result ? MaybeScalar(Scalar::get(*result, element)) : std::nullopt;
-}
-
-static MaybeScalar evaluateFloats(Node &node, Scalar x, Scalar y,
-                                  Type element) {
-  StringRef op = node.getOpType();
-  if (x.getNumber() && y.getNumber())
-    return evaluateNumbers(op, *x.getNumber(), *y.getNumber(), element);
-  if (op == "Mul")
-    return Scalar{x.size * y.size, x.factor * y.factor};
-  if (op == "Div" && y.getNumber())
-    return Scalar{x.size, x.factor / *y.getNumber()};
-  if (op == "Floor" || op == "Ceil")
-    return roundSize(x, op == "Ceil");
-  if (op.starts_with("Cast") && isa<FloatType>(element))
-    return x;
-  if (op.starts_with("Cast") && !element.isInteger(1) && x.factor > 0 &&
-      node.getSizes().getLeast(x.size) >= 0)
-    return roundSize(x, /*roundsUp=*/false);
-  return std::nullopt;
+static bool isComparison(StringRef op) {
+  return op == "Equal" || op.starts_with("Less") || op.starts_with("Greater");
 }
 
 /// Returns null for what is unknown.
-static AffineExpr compare(Node &node, AffineExpr x, AffineExpr y) {
-  StringRef op = node.getOpType();
+static AffineExpr compare(Node &node, StringRef op, AffineExpr x,
+                          AffineExpr y) {
   const Sizes &sizes = node.getSizes();
   if (op.starts_with("Greater"))
     std::swap(x, y);
@@ -100,8 +76,8 @@ static AffineExpr divide(Node &node, AffineExpr x, AffineExpr y) {
   return sizes.getLeast(-x) >= 0 ? -(-x).floorDiv(y) : nullptr;
 }
 
-static AffineExpr evaluateIntegers(Node &node, AffineExpr x, AffineExpr y) {
-  StringRef op = node.getOpType();
+static AffineExpr evaluateIntegers(Node &node, StringRef op, AffineExpr x,
+                                   AffineExpr y) {
   const Sizes &sizes = node.getSizes();
   if (op == "Add")
     return x + y;
@@ -121,8 +97,8 @@ static AffineExpr evaluateIntegers(Node &node, AffineExpr x, AffineExpr y) {
   if (llvm::is_contained({"Min", "Max", "Abs"}, op) &&
       (sizes.isAtMost(x, y) || sizes.isAtMost(y, x)))
     return sizes.isAtMost(x, y) == (op == "Min") ? x : y;
-  if (op == "Equal" || op.starts_with("Less") || op.starts_with("Greater"))
-    return compare(node, x, y);
+  if (isComparison(op))
+    return compare(node, op, x, y);
   if (!getConstant(x) || !getConstant(y))
     return nullptr;
   bool first = x != 0, second = y != 0;
@@ -134,6 +110,90 @@ static AffineExpr evaluateIntegers(Node &node, AffineExpr x, AffineExpr y) {
       .Default(nullptr);
 }
 
+static MaybeScalar evaluateNumbers(Node &node, StringRef op, double x, double y,
+                                   Type element) {
+  bool hasNaN = std::isunordered(x, y);
+  auto result = llvm::StringSwitch<std::optional<double>>(op)
+                    .Case("Abs", std::abs(x))
+                    .Case("Add", x + y)
+                    .Cases({"Cast", "CastLike"}, x)
+                    .Case("Ceil", std::ceil(x))
+                    .Case("Div", x / y)
+                    .Case("Equal", x == y)
+                    .Case("Floor", std::floor(x))
+                    .Case("Greater", x > y)
+                    .Case("GreaterOrEqual", x >= y)
+                    .Case("Less", x < y)
+                    .Case("LessOrEqual", x <= y)
+                    .Case("Max", hasNaN ? NAN : std::max(x, y))
+                    .Case("Min", hasNaN ? NAN : std::min(x, y))
+                    .Case("Mul", x * y)
+                    .Case("Neg", -x)
+                    .Case("Pow", std::pow(x, y))
+                    .Case("Reciprocal", 1 / x)
+                    .Case("Round", std::nearbyint(x))
+                    .Case("Sign", x > 0   ? 1
+                                  : x < 0 ? -1
+                                          : x)
+                    .Case("Sqrt", std::sqrt(x))
+                    .Case("Sub", x - y)
+                    .Default(std::nullopt);
+  if (op == "Mod" && node.getInt("fmod", 0))
+    result = std::fmod(x, y);
+  return result ? MaybeScalar(Scalar::get(*result, element)) : std::nullopt;
+}
+
+/// Evaluates an op that commutes with scaling, on the numerators of fractions.
+static MaybeScalar evaluateFractions(Node &node, StringRef op, Scalar x,
+                                     Scalar y) {
+  std::optional<int64_t> denominator = findDenominator({x.factor, y.factor});
+  if (!denominator)
+    return std::nullopt;
+  AffineExpr result = evaluateIntegers(node, op, getNumerator(x, *denominator),
+                                       getNumerator(y, *denominator));
+  if (!result)
+    return std::nullopt;
+  return Scalar{simplifySize(result),
+                isComparison(op) ? 1 : 1 / double(*denominator)};
+}
+
+static MaybeScalar evaluateFloats(Node &node, StringRef op, Scalar x, Scalar y,
+                                  Type element) {
+  if (x.getNumber() && y.getNumber())
+    return evaluateNumbers(node, op, *x.getNumber(), *y.getNumber(), element);
+  if (op == "Mul")
+    return Scalar{x.size * y.size, x.factor * y.factor};
+  if (op == "Div" && y.getNumber())
+    return Scalar{x.size, x.factor / *y.getNumber()};
+  if (op == "Floor" || op == "Ceil")
+    return roundSize(x, op == "Ceil");
+  if (op.starts_with("Cast") && isa<FloatType>(element))
+    return x;
+  if (op.starts_with("Cast") && !element.isInteger(1) && x.factor > 0 &&
+      node.getSizes().getLeast(x.size) >= 0)
+    return roundSize(x, /*roundsUp=*/false);
+  if (isComparison(op) ||
+      llvm::is_contained({"Abs", "Add", "Max", "Min", "Neg", "Sub"}, op))
+    return evaluateFractions(node, op, x, y);
+  return std::nullopt;
+}
+
+static MaybeScalar evaluatePair(Node &node, StringRef op, Scalar x, Scalar y,
+                                Type element) {
+  if (op.starts_with("Cast") && !node[0].isFloat() && element.isInteger() &&
+      !element.isInteger(1))
+    return x;
+  if (node[0].isFloat() || op.starts_with("Cast"))
+    return evaluateFloats(node, op, x, y, element);
+  AffineExpr size = evaluateIntegers(node, op, x.size, y.size);
+  // MLIR leaves constants that overflow unfolded.
+  if (!size ||
+      (getConstant(x.size) && getConstant(y.size) && !getConstant(size)))
+    return std::nullopt;
+  return Scalar{simplifySize(size)};
+}
+
+/// `x` has an element of each input that is not left out.
 static MaybeScalar evaluateElement(Node &node, ArrayRef<Scalar> x,
                                    Type element) {
   StringRef op = node.getOpType();
@@ -141,30 +201,32 @@ static MaybeScalar evaluateElement(Node &node, ArrayRef<Scalar> x,
     std::optional<double> condition = x[0].getNumber();
     return condition ? MaybeScalar(x[*condition != 0 ? 1 : 2]) : std::nullopt;
   }
-  if (op.starts_with("Cast") && !node[0].isFloat() && element.isInteger() &&
-      !element.isInteger(1))
-    return x.front();
-  if (node[0].isFloat() || op.starts_with("Cast"))
-    return evaluateFloats(node, x.front(), x.back(), element);
-  AffineExpr size = evaluateIntegers(node, x.front().size, x.back().size);
-  // MLIR leaves constants that overflow unfolded.
-  if (!size || (getConstant(x.front().size) && getConstant(x.back().size) &&
-                !getConstant(size)))
-    return std::nullopt;
-  return Scalar{simplifySize(size)};
+  if (x.size() == 1)
+    return evaluatePair(node, op, x[0], x[0], element);
+  MaybeScalar result = x[0];
+  for (size_t index = 1; result && index < x.size(); ++index) {
+    StringRef step = op == "Sum"             ? "Add"
+                     : op != "Clip"          ? op
+                     : index == 1 && node[1] ? "Max"
+                                             : "Min";
+    result = evaluatePair(node, step, *result, x[index], element);
+  }
+  return result;
 }
 
 /// Returns null for the types whose overflow only kernels model.
-static Type getResultType(Node &node) {
+static Type getResultType(Node &node, ArrayRef<Tensor> inputs) {
   StringRef op = node.getOpType();
-  Type element = node.getInputs().back().element;
+  Type element = inputs.back().element;
   if (op == "Cast")
     element = node.getElementType("to").value_or(Type());
   else if (op == "Pow")
     element = node[0].element;
-  else if (op == "Equal" || op.starts_with("Less") || op.starts_with("Greater"))
+  else if (isComparison(op))
     element = node.getI1Type();
-  else if (op != "CastLike" && op != "Where" && element != node[0].element)
+  else if (op != "CastLike" && op != "Where" &&
+           !llvm::all_equal(
+               llvm::map_range(inputs, std::mem_fn(&Tensor::element))))
     return nullptr;
   bool isExact =
       element &&
@@ -175,13 +237,16 @@ static Type getResultType(Node &node) {
 
 Tensor evaluate(Node &node) {
   StringRef op = node.getOpType();
-  ArrayRef<Tensor> inputs = node.getInputs();
+  auto inputs = llvm::filter_to_vector<3>(
+      node.getInputs(), [](const Tensor &input) { return bool(input); });
+  if (inputs.empty())
+    return {};
+  Type element = getResultType(node, inputs);
   if (op == "CastLike")
-    inputs = inputs.take_front();
-  if (inputs.empty() || inputs.size() > (op == "Where" ? 3 : 2) ||
-      node.has("axis") || llvm::any_of(inputs, [](const Tensor &input) {
-        return input.known.empty();
-      }))
+    inputs.pop_back();
+  if (!element || node.has("axis") ||
+      llvm::any_of(inputs,
+                   [](const Tensor &input) { return input.known.empty(); }))
     return {};
   // Only one operand may have several elements, or all the same shape.
   const Tensor *widest = &inputs.front();
@@ -195,8 +260,8 @@ Tensor evaluate(Node &node) {
     count = std::max(count, input.known.size());
   }
 
-  Tensor result{getResultType(node), widest->shape};
-  for (size_t index = 0; result && index < count; ++index) {
+  Tensor result{element, widest->shape};
+  for (size_t index = 0; index < count; ++index) {
     MaybeScalar scalar = evaluateElement(
         node,
         llvm::map_to_vector(

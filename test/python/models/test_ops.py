@@ -10,6 +10,11 @@ CASES = {
         => (int8[9] v, uint8[9] w, int16[9] x, uint32[9] y, uint64[9] z) {
         v = Mul(a, a)  square = Mul(b, b)  w = Sub(b, square)
         t = Mul(c, c)  x = Mul(t, c)  u = Mul(d, d)  y = Sub(d, u)  z = Mul(e, e) }""",
+    "constant arithmetic": """(float[2] x) => (float[2] y, float[2] z, bool[2] b)
+        <float[2] c = {-2.5, 7}, float low = {-1}, float high = {2}> {
+        a = Clip(c, low, high)  u = Clip(c, , high)  m = Min(c, high, low)
+        s = Sign(c)  f = Mod<fmod = 1>(c, high)  t = Sum(a, u, m, s, f)
+        y = Add(x, t)  g = Max(c, low)  z = Mul(x, g)  b = GreaterOrEqual(c, low) }""",
     "integer division": """(int64[20] a) => (int64[20] q, int64[20] r, int64[20] f,
         int64[20] p) <int64 k = {60}, int64 d = {-7}, int64 three = {3}> {
         x = Sub(a, k)  q = Div(x, d)  r = Mod(x, d)  f = Mod<fmod = 1>(x, d)

@@ -35,6 +35,16 @@ CASES = {
     "positions": """(float[n, t] x) => (float[] y) <int64 zero = {0}, int64 one = {1}> {
         s = Shape(x)  t = Gather(s, one)  places = Range(zero, t, one)
         p = CastLike(places, x)  e = Expand(p, s)  y = Add(x, e) }""",
+    "padding computed in floats": """(float[n, 2, t] x, float[3, 2, 5] w) => (float[] y)
+        <float zero = {0}, float one = {1}, float two = {2}, float five = {5},
+         int64[2] none = {0, 0}> {
+        s = Shape<start = 2>(x)  f = Cast<to = 1>(s)  h = Div(f, two)  c = Ceil(h)
+        steps = Sub(c, one)  span = Mul(steps, two)  reach = Add(span, five)
+        missing = Sub(reach, f)  total = Clip(missing, zero)  half = Div(total, two)
+        before = Cast<to = 7>(half)  done = Cast<to = 1>(before)
+        rest = Sub(total, done)  after = Cast<to = 7>(rest)
+        pads = Concat<axis = 0>(none, before, none, after)  p = Pad(x, pads)
+        y = Conv<strides = [2]>(p, w) }""",
     "scaled sizes": """(float[1, 2, n, t] x) => (float[] y, float[] z)
         <float[4] scales = {1, 1, 1.5, 2}> {
         s = Shape(x)  f = Cast<to = 1>(s)  m = Mul(f, scales)  l = Floor(m)
