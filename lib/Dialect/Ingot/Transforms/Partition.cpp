@@ -19,6 +19,7 @@
 
 #include "Partition.h"
 
+#include "Accesses.h"
 #include "FusionCosts.h"
 #include "Graph.h"
 #include "ingot/Dialect/Ingot/IR/Fusion.h"
@@ -34,6 +35,9 @@ using namespace ingot;
 constexpr unsigned maxOperandsPerKernel = 128;
 /// How far back to look for ops to compute again.
 constexpr unsigned maxRecomputedOps = 16;
+/// A kernel computes an op once for each map through which it is read, and in a
+/// chain of ops those numbers multiply.
+constexpr unsigned maxEvaluations = 8;
 
 namespace {
 
@@ -57,6 +61,9 @@ struct Placement {
   const char *obstacle = "";
 };
 
+/// The chains of maps through which a kernel reads an op, each as a hash.
+using Paths = llvm::SmallSetVector<size_t, 1>;
+
 struct Node {
   /// The op's place in the function, from 1.
   unsigned position = 0;
@@ -69,6 +76,7 @@ struct Node {
   bool looksUp = false;
   /// Why it is not in the kernel of its level.
   const char *obstacle = "";
+  Paths paths{llvm::from_range, std::array{0}};
 };
 
 class Partitioner {
@@ -94,6 +102,7 @@ private:
   Placement findEpilogue(Operation *op, unsigned level) const;
   Placement findConsumer(PointwiseOp op) const;
   bool wouldBeRepeated(PointwiseOp op) const;
+  Paths findPaths(PointwiseOp op) const;
   SmallVector<Operation *> findUnplacedProducers(const Group &group) const;
   void findLevels();
   void growEpilogues();
@@ -216,7 +225,24 @@ Placement Partitioner::findConsumer(PointwiseOp op) const {
   if (isExpensive(op) && wouldBeRepeated(op))
     return "the kernel that reads it would repeat its costly maths for each "
            "tap";
+  if (findPaths(op).size() > maxEvaluations)
+    return "the kernel that reads it would compute it at many coordinates";
   return group;
+}
+
+/// Returns the paths that the op would have in its users' kernel.
+Paths Partitioner::findPaths(PointwiseOp op) const {
+  Paths paths;
+  for (OpOperand &use : op->getUses()) {
+    Operation *user = use.getOwner();
+    if (!hasAccessMaps(user) || (isa<PointwiseOp>(user) && readsInPlace(use))) {
+      paths.insert_range(nodes.lookup(user).paths);
+      continue;
+    }
+    for (size_t path : nodes.lookup(user).paths)
+      paths.insert(llvm::hash_combine(path, getAccessMap(use)));
+  }
+  return paths;
 }
 
 /// Returns whether the op would be computed for many taps in its users' kernel.
@@ -345,6 +371,7 @@ void Partitioner::placeProducers() {
     if (place.group) {
       join(&op, *place.group);
       nodes[&op].isRepeated = wouldBeRepeated(pointwise);
+      nodes[&op].paths = findPaths(pointwise);
     } else {
       start(&op, {nodes[&op].obstacle, place.obstacle});
     }
@@ -355,8 +382,8 @@ static bool canMerge(const Group &first, const Group &second) {
   auto needsFirstStored = [&](Operation *op) {
     return llvm::any_of(op->getOpOperands(), [&](OpOperand &use) {
       Operation *producer = use.get().getDefiningOp();
-      return (isLookedUp(use) || isa_and_present<InsertOp>(producer)) &&
-             llvm::is_contained(first.ops, producer);
+      return llvm::is_contained(first.ops, producer) &&
+             (isa<InsertOp>(producer) || isLookedUp(use) || !readsInPlace(use));
     });
   };
   return first.kind == Kernel::Kind::Pointwise && second.kind == first.kind &&
