@@ -156,19 +156,30 @@ std::array<Job, 2> GraphGenerator::generate(const std::string &name) {
       &G::drawQuantization, &G::drawReduce,    &G::drawReorder,
       &G::drawReshape,      &G::drawResize,    &G::drawRnn,
       &G::drawSlice,        &G::drawSoftmax,   &G::drawTranspose};
+  // Moving elements loosens no bound, so such graphs can be deep.
+  bool isDeep = !isNetwork && chance(12);
+  if (isDeep)
+    kinds = {&G::drawBinary,  &G::drawBroadcast, &G::drawConcat,
+             &G::drawGather,  &G::drawPad,       &G::drawReorder,
+             &G::drawReshape, &G::drawReshape,   &G::drawSlice,
+             &G::drawSlice,   &G::drawTranspose, &G::drawTranspose};
   shuffle(kinds);
   kinds.truncate(between(2, 6));
   if (isNetwork)
     kinds.append(2 * kinds.size(), &G::drawBlock);
 
   // An op that does not suit its operand costs an attempt.
-  size_t numNodes = between(3, isNetwork ? 14 : 9);
+  size_t numNodes = between(3, isDeep ? 30 : isNetwork ? 14 : 9);
   for (int attempt = 0; attempt < 40 && nodes.size() < numNodes; ++attempt) {
     if (!isNetwork || attempt == 0)
       writer.setStorage(drawStorage());
     Draw draw = oneOf(kinds);
     (this->*draw)(pick());
   }
+
+  if (isDeep && chance(50))
+    (this->*oneOf({&G::drawConv, &G::drawMatmul, &G::drawPool,
+                   &G::drawReduce}))(pick());
 
   SmallVector<Tensor> results;
   for (const Node &node : nodes)

@@ -16,6 +16,13 @@ static auto visitAnchor(Operation *op, Function function) {
   return function(cast<ReductionOp>(op));
 }
 
+bool ingot::hasTooManyTerms(AffineMap map) {
+  constexpr unsigned maxTerms = 256;
+  unsigned terms = 0;
+  map.walkExprs([&](AffineExpr) { ++terms; });
+  return terms > maxTerms;
+}
+
 Shape ingot::getLoopExtents(Operation *op) {
   if (isa<PointwiseOp>(op))
     return getShapeOf(op->getResult(0));

@@ -7,6 +7,9 @@
 
 namespace ingot {
 
+/// Each reshape may double a map's terms, so a chain of them has to end.
+bool hasTooManyTerms(mlir::AffineMap map);
+
 /// Returns whether `op` reads its operands through maps from a nest of loops.
 /// Those of a pointwise op are the dimensions of its result.
 inline bool hasAccessMaps(mlir::Operation *op) {

@@ -14,9 +14,6 @@ namespace ingot {
 using namespace mlir;
 using namespace ingot;
 
-/// Each reshape may double a map's terms, so a chain of them has to end.
-constexpr unsigned maxTermsInMap = 256;
-
 /// Returns whether `expr` depends on nothing but `dim` and the sizes, and never
 /// falls as that rises.
 static bool risesWith(AffineExpr expr, AffineExpr dim) {
@@ -67,9 +64,7 @@ static LogicalResult foldInto(OpOperand &use, PointwiseOp view) {
       return failure();
 
   map = composeIndexMaps(view.getIndexingMaps().front(), map);
-  unsigned terms = 0;
-  map.walkExprs([&](AffineExpr) { ++terms; });
-  if (terms > maxTermsInMap ||
+  if (hasTooManyTerms(map) ||
       !llvm::all_of(map.getResults(), [&](AffineExpr coordinate) {
         return ranges.getBounds(coordinate).has_value();
       }))

@@ -23,6 +23,7 @@
 #include "FusionCosts.h"
 #include "Graph.h"
 #include "ingot/Dialect/Ingot/IR/Fusion.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -61,8 +62,9 @@ struct Placement {
   const char *obstacle = "";
 };
 
-/// The chains of maps through which a kernel reads an op, each as a hash.
-using Paths = llvm::SmallSetVector<size_t, 1>;
+/// The maps from a kernel's loops to where it reads an op. Null is the
+/// identity.
+using Paths = llvm::SmallSetVector<AffineMap, 1>;
 
 struct Node {
   /// The op's place in the function, from 1.
@@ -76,7 +78,7 @@ struct Node {
   bool looksUp = false;
   /// Why it is not in the kernel of its level.
   const char *obstacle = "";
-  Paths paths{llvm::from_range, std::array{0}};
+  Paths paths{llvm::from_range, std::array{AffineMap()}};
 };
 
 class Partitioner {
@@ -225,8 +227,12 @@ Placement Partitioner::findConsumer(PointwiseOp op) const {
   if (isExpensive(op) && wouldBeRepeated(op))
     return "the kernel that reads it would repeat its costly maths for each "
            "tap";
-  if (findPaths(op).size() > maxEvaluations)
+  Paths paths = findPaths(op);
+  if (paths.size() > maxEvaluations)
     return "the kernel that reads it would compute it at many coordinates";
+  if (llvm::any_of(
+          paths, [](AffineMap path) { return path && hasTooManyTerms(path); }))
+    return "the kernel that reads it rearranges it too often";
   return group;
 }
 
@@ -239,8 +245,9 @@ Paths Partitioner::findPaths(PointwiseOp op) const {
       paths.insert_range(nodes.lookup(user).paths);
       continue;
     }
-    for (size_t path : nodes.lookup(user).paths)
-      paths.insert(llvm::hash_combine(path, getAccessMap(use)));
+    AffineMap map = getAccessMap(use);
+    for (AffineMap path : nodes.lookup(user).paths)
+      paths.insert(path ? composeIndexMaps(map, path) : map);
   }
   return paths;
 }

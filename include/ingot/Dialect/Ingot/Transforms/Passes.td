@@ -196,7 +196,8 @@ def FusePass : Ingot_GraphPass<"ingot-fuse"> {
        Weights computed from immutable arguments are prepared once instead. An op
        with a division or a maths function stays out if a large anchor would
        repeat it for more than four taps, and a look-up stays out of every
-       contraction.
+       contraction. So does an op that would be computed at more than eight
+       places for each element, or through a long chain of reshapes.
     3. In a pointwise kernel, shared with neighbours of the same shape.
 
     An insert joins the kernel that computes its part, or else starts one. Each
