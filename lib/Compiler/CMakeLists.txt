@@ -4,11 +4,13 @@ ingot_tablegen(Compiler/Passes.td Compiler/Passes.h.inc
 add_ingot_library(IngotCompiler
   BuildReport.cpp
   Cache.cpp
+  CompileKernels.cpp
   Compiler.cpp
   DeduplicateKernels.cpp
   DescribePlan.cpp
   LaunchPlan.cpp
   OutputFile.cpp
+  PackageTypes.cpp
   Pipeline.cpp
   Progress.cpp
   Registration.cpp

@@ -3,6 +3,7 @@
 #include "ingot/Compiler/Compiler.h"
 #include "BuildReport.h"
 #include "Cache.h"
+#include "CompileKernels.h"
 #include "LaunchPlan.h"
 #include "ingot/Compiler/Passes.h"
 #include "ingot/Compiler/TunedSchedules.h"
@@ -30,65 +31,6 @@ static const Chip *findChip(StringRef name, MLIRContext *context) {
   return nullptr;
 }
 
-/// Runs the pipeline. The last IR is verified before LLVM sees it; what lies
-/// between only on request, since verifying takes as long as many a pass.
-static LogicalResult lower(ModuleOp module, Stage from, Stage to,
-                           StringRef chip = {}) {
-  auto run = [&](Stage first, Stage last) {
-    PassManager passes(module.getContext());
-    passes.enableVerifier(std::getenv("INGOT_VERIFY_EACH"));
-    buildPipeline(passes, first, last, chip);
-    return passes.run(module);
-  };
-  Stage lastIR = Stage::LLVMDialect;
-  if (to < lastIR)
-    return run(from, to);
-  return success(succeeded(run(from, lastIR)) && succeeded(verify(module)) &&
-                 succeeded(run(lastIR, to)));
-}
-
-/// Moves `kernel` to a new gpu.module, with copies of the globals and functions
-/// that it may use.
-static gpu::GPUModuleOp isolate(FunctionOpInterface kernel) {
-  OpBuilder builder(kernel.getContext());
-  auto module = gpu::GPUModuleOp::create(builder, kernel.getLoc(), "kernel");
-  builder.setInsertionPointToStart(module.getBody());
-  for (Operation &sibling : *kernel->getBlock())
-    if (!gpu::GPUDialect::isKernel(&sibling))
-      builder.clone(sibling);
-  kernel->moveBefore(module.getBody(), module.getBody()->end());
-  return module;
-}
-
-static StringRef getCode(gpu::GPUModuleOp module) {
-  return module->getAttrOfType<StringAttr>(codeAttrName).getValue();
-}
-
-/// Returns the one kernel of a serialised module, as the bytes of a package.
-static std::string packageKernel(gpu::GPUModuleOp module, const Chip &chip) {
-  FunctionOpInterface source = getKernels(module).front();
-  std::optional<KernelInfo> info = getKernelInfo(source);
-  package::Package contents;
-  package::TargetT &target = contents.manifest.targets.emplace_back();
-  target.chip = chip.name.str();
-  target.modules.emplace_back().code =
-      llvm::arrayRefFromStringRef(getCode(module)).vec();
-  package::KernelT &kernel = target.kernels.emplace_back();
-  kernel.name = source.getName().str();
-  kernel.block.assign(info->block.begin(), info->block.end());
-  kernel.dynamicSharedBytes = info->dynamicSharedBytes;
-  kernel.clusterSize = info->clusterSize;
-  kernel.overlapsPrevious = info->overlapsPrevious;
-  for (NamedAttribute count :
-       source->getAttrOfType<DictionaryAttr>(resourcesAttrName))
-    kernel.resources.push_back({{},
-                                count.getName().str(),
-                                cast<IntegerAttr>(count.getValue()).getInt()});
-  std::vector<uint8_t> file;
-  (void)package::writePackage(std::move(contents), file);
-  return llvm::toStringRef(file).str();
-}
-
 namespace {
 /// One call of `compile`, from the fused program on.
 class Compilation {
@@ -103,9 +45,6 @@ public:
   ConstantPool constants;
 
 private:
-  LogicalResult addKernels(ArrayRef<FunctionOpInterface> kernels,
-                           const Chip &chip, package::TargetT &target);
-
   const CompileOptions &options;
   Cache &cache;
 };
@@ -117,57 +56,13 @@ static void announce(const CompileOptions &options, const Twine &step,
     options.onProgress(step.str(), done, total);
 }
 
-/// Takes `kernels` out of their tile-stage module and compiles them. Each gets
-/// a module of its own, so the pass manager works on them in parallel.
-LogicalResult Compilation::addKernels(ArrayRef<FunctionOpInterface> kernels,
-                                      const Chip &chip,
-                                      package::TargetT &target) {
-  Location loc = kernels.front()->getLoc();
-  std::vector<std::string> packaged(kernels.size());
-  OwningOpRef<ModuleOp> work = ModuleOp::create(loc);
-  SmallVector<std::pair<size_t, std::string>> misses;
-  for (auto [index, kernel] : llvm::enumerate(kernels)) {
-    OwningOpRef<gpu::GPUModuleOp> module = isolate(kernel);
-    std::string key = cache.getKey(*module, chip.name);
-    if (std::optional<SharedBytes> hit = cache.lookup(key)) {
-      packaged[index] = hit->bytes;
-      continue;
-    }
-    misses.emplace_back(index, key);
-    module->setSymName("kernel" + std::to_string(index));
-    work->push_back(module.release());
-  }
-
-  if (!misses.empty() &&
-      failed(lower(*work, Stage::Tile, Stage::Binary, chip.name)))
-    return failure();
-  for (auto [miss, module] :
-       llvm::zip(misses, work->getOps<gpu::GPUModuleOp>())) {
-    auto &[index, key] = miss;
-    packaged[index] = packageKernel(module, chip);
-    cache.insert(key, packaged[index]);
-  }
-
-  for (StringRef bytes : packaged) {
-    package::Package contents;
-    if (package::readPackage(llvm::arrayRefFromStringRef(bytes), contents)
-            .failed())
-      return emitError(loc, "cannot package a kernel");
-    package::TargetT &own = contents.manifest.targets.front();
-    own.kernels.front().moduleIndex = target.modules.size();
-    target.kernels.push_back(std::move(own.kernels.front()));
-    target.modules.push_back(std::move(own.modules.front()));
-  }
-  return success();
-}
-
 LogicalResult Compilation::addTarget(ModuleOp source, ModuleOp fused,
                                      const Chip &chip) {
   announce(options, "Scheduling for " + chip.name);
   OwningOpRef<ModuleOp> module = fused.clone();
   if (options.tuned)
     options.tuned->attach(*module, chip.name);
-  if (failed(lower(*module, Stage::Fused, Stage::Tile, chip.name)))
+  if (failed(runPipeline(*module, Stage::Fused, Stage::Tile, chip.name)))
     return failure();
   FailureOr<LaunchPlans> plans = planLaunches(*module, chip, constants);
   if (failed(plans))
@@ -183,7 +78,8 @@ LogicalResult Compilation::addTarget(ModuleOp source, ModuleOp fused,
   for (size_t done = 0; done < kernels.size(); done += batch) {
     announce(options, "Compiling kernels for " + chip.name, done,
              kernels.size());
-    if (failed(addKernels(kernels.slice(done).take_front(batch), chip, target)))
+    if (failed(compileKernels(kernels.slice(done).take_front(batch), chip,
+                              cache, target)))
       return failure();
   }
   if (options.report)
@@ -253,7 +149,7 @@ static FailureOr<SharedBytes> compileModule(ModuleOp module,
     return std::move(*hit);
 
   announce(options, "Folding and fusing");
-  if (failed(lower(*fused, Stage::Ingot, Stage::Fused)))
+  if (failed(runPipeline(*fused, Stage::Ingot, Stage::Fused)))
     return failure();
   Compilation compilation(options, cache);
   for (const Chip *chip : chips)
@@ -336,7 +232,7 @@ FailureOr<std::string> ingot::emit(ModuleOp module, Stage stage,
   if (tuned && stage > Stage::Fused)
     tuned->attach(*lowered, target);
   if (failed(verify(*lowered)) ||
-      failed(lower(*lowered, Stage::Ingot, stage, target)))
+      failed(runPipeline(*lowered, Stage::Ingot, stage, target)))
     return failure();
 
   if (stage <= Stage::LLVMDialect) {

@@ -6,6 +6,8 @@
 #include "ingot/Target/Chip.h"
 #include "ingot/Target/Passes.h"
 
+#include "mlir/IR/Verifier.h"
+
 using namespace mlir;
 using namespace ingot;
 
@@ -42,6 +44,21 @@ void ingot::buildPipeline(OpPassManager &passes, Stage from, Stage to,
   if (reaches(Stage::LLVM))
     passes.addNestedPass<gpu::GPUModuleOp>(
         createSerializePass({chip.str(), getCodeFormat(to)}));
+}
+
+LogicalResult ingot::runPipeline(ModuleOp module, Stage from, Stage to,
+                                 StringRef chip) {
+  auto run = [&](Stage first, Stage last) {
+    PassManager passes(module.getContext());
+    passes.enableVerifier(std::getenv("INGOT_VERIFY_EACH"));
+    buildPipeline(passes, first, last, chip);
+    return passes.run(module);
+  };
+  Stage lastIR = Stage::LLVMDialect;
+  if (to < lastIR)
+    return run(from, to);
+  return success(succeeded(run(from, lastIR)) && succeeded(verify(module)) &&
+                 succeeded(run(lastIR, to)));
 }
 
 llvm::cl::ValuesClass ingot::getStageNames() {

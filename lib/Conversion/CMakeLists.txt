@@ -2,28 +2,29 @@ ingot_tablegen(Conversion/Passes.td Conversion/Passes.h.inc
   -gen-pass-decls -name Conversion)
 
 add_ingot_library(IngotConversion
-  IngotToTile/Chain.cpp
-  IngotToTile/ChainKernel.cpp
-  IngotToTile/ChainSchedule.cpp
-  IngotToTile/CostModel.cpp
+  IngotToTile/Chain/Chain.cpp
+  IngotToTile/Chain/ChainEstimate.cpp
+  IngotToTile/Chain/ChainKernel.cpp
+  IngotToTile/Chain/ChainSchedule.cpp
+  IngotToTile/Chain/Layer.cpp
   IngotToTile/IngotToTile.cpp
-  IngotToTile/InputPatch.cpp
   IngotToTile/KernelBuilder.cpp
-  IngotToTile/Layer.cpp
   IngotToTile/LoopNest.cpp
-  IngotToTile/MatrixKernel.cpp
-  IngotToTile/Mix.cpp
+  IngotToTile/Matrix/CostModel.cpp
+  IngotToTile/Matrix/InputPatch.cpp
+  IngotToTile/Matrix/MatrixKernel.cpp
+  IngotToTile/Matrix/ScheduleChooser.cpp
+  IngotToTile/Matrix/Statistics.cpp
   IngotToTile/PointwiseKernel.cpp
   IngotToTile/PreviousLaunch.cpp
-  IngotToTile/RecurrenceKernel.cpp
-  IngotToTile/RecurrenceSchedule.cpp
-  IngotToTile/Reduction.cpp
-  IngotToTile/ReductionKernel.cpp
-  IngotToTile/ScheduleChooser.cpp
-  IngotToTile/ReductionParts.cpp
-  IngotToTile/Statistics.cpp
+  IngotToTile/Recurrence/Mix.cpp
+  IngotToTile/Recurrence/RecurrenceKernel.cpp
+  IngotToTile/Recurrence/RecurrenceSchedule.cpp
+  IngotToTile/Reduction/Reduction.cpp
+  IngotToTile/Reduction/ReductionKernel.cpp
+  IngotToTile/Reduction/ReductionParts.cpp
+  IngotToTile/Reduction/WindowKernel.cpp
   IngotToTile/TensorTiles.cpp
-  IngotToTile/WindowKernel.cpp
   Pipelines.cpp
   TileToGPU/IndexEmitter.cpp
   TileToGPU/KernelLowering.cpp

@@ -46,3 +46,7 @@ FailureOr<KernelInfo> ingot::getKernelInfo(FunctionOpInterface kernel) {
       TileDialect::OverlapsPreviousAttrHelper(context).isAttrPresent(kernel);
   return info;
 }
+
+StringRef ingot::getCode(gpu::GPUModuleOp module) {
+  return module->getAttrOfType<StringAttr>(codeAttrName).getValue();
+}

@@ -139,7 +139,7 @@ static LogicalResult recordResources(FunctionOpInterface kernel,
            << " bytes of shared memory, but a workgroup on " << chip.name
            << " has " << chip.workgroupSharedBytes;
 
-  if (info->clusterSize > 1 && chip.vendor != Vendor::NVIDIA)
+  if (info->clusterSize > 1 && chip.maxClusterSize == 1)
     return emitError(kernel.getLoc())
            << "kernel '" << kernel.getName() << "' needs clusters, which "
            << chip.name << " does not have";

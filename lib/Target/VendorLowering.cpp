@@ -40,6 +40,15 @@ Value VendorLowering::getPointer(const GlobalAddress &address) {
                  builder.getIndexAttr(address.constantOffset));
 }
 
+Value VendorLowering::emitAssembly(const std::string &text, TypeRange results,
+                                   ValueRange operands, StringRef constraints) {
+  return LLVM::InlineAsmOp::create(builder, results, operands, text,
+                                   constraints, /*hasSideEffects=*/true,
+                                   /*isAlignStack=*/false,
+                                   LLVM::TailCallKind::None, nullptr, nullptr)
+      .getRes();
+}
+
 Value ingot::loadIf(ImplicitLocOpBuilder &builder, Value mask, Type type,
                     Value pointer, Value fallback,
                     function_ref<void(Operation *)> annotate) {
@@ -49,10 +58,16 @@ Value ingot::loadIf(ImplicitLocOpBuilder &builder, Value mask, Type type,
       LLVM::LoadOp::create(builder, type, pointer, getSizeInBytes(type));
   if (annotate)
     annotate(load);
+  return zeroUnless(builder, mask, load);
+}
+
+Value ingot::zeroUnless(ImplicitLocOpBuilder &builder, Value mask,
+                        Value value) {
   if (!mask)
-    return load;
-  Value zero = arith::ConstantOp::create(builder, builder.getZeroAttr(type));
-  return arith::SelectOp::create(builder, mask, load, zero);
+    return value;
+  Value zero =
+      arith::ConstantOp::create(builder, builder.getZeroAttr(value.getType()));
+  return arith::SelectOp::create(builder, mask, value, zero);
 }
 
 void ingot::emitIf(ImplicitLocOpBuilder &builder, Value condition,

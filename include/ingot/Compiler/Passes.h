@@ -20,6 +20,11 @@ namespace ingot {
 void buildPipeline(mlir::OpPassManager &passes, Stage from, Stage to,
                    llvm::StringRef chip);
 
+/// Runs those passes. The last IR is verified before LLVM sees it; what lies
+/// between only on request, since verifying takes as long as many a pass.
+mlir::LogicalResult runPipeline(mlir::ModuleOp module, Stage from, Stage to,
+                                llvm::StringRef chip = {});
+
 /// Registers that pipeline as `ingot-pipeline`.
 void registerPipeline();
 

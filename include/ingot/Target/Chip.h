@@ -98,6 +98,15 @@ struct Chip {
   int64_t dies = 1;
 
   static constexpr int64_t maxWorkgroupThreads = 1024;
+  static constexpr double sharedBytesPerCycle = 128, simds = 4;
+
+  /// Returns the cycles that a SIMD takes for an instruction of a wave.
+  double getIssueCycles() const { return waveSize == 64 ? 4 : 1; }
+
+  /// Returns the lanes of a compute unit that finish an instruction in a cycle.
+  double getScalarOpsPerCycle() const {
+    return simds * waveSize / getIssueCycles();
+  }
 
   /// Returns the instruction that contracts `elementType`, or null.
   const MatrixInstruction *getInstruction(mlir::Type elementType) const;

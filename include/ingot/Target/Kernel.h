@@ -36,6 +36,9 @@ getKernels(mlir::gpu::GPUModuleOp module);
 /// Fails with a diagnostic if no chip could launch it.
 mlir::FailureOr<KernelInfo> getKernelInfo(mlir::FunctionOpInterface kernel);
 
+/// Returns the code of a serialised module.
+llvm::StringRef getCode(mlir::gpu::GPUModuleOp module);
+
 } // namespace ingot
 
 #endif // INGOT_TARGET_KERNEL_H

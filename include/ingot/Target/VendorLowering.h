@@ -139,6 +139,12 @@ protected:
   /// Returns `address` as a pointer, whether or not it is masked.
   mlir::Value getPointer(const GlobalAddress &address);
 
+  /// Emits inline assembly with side effects. Returns its result, if it has
+  /// one.
+  mlir::Value emitAssembly(const std::string &text, mlir::TypeRange results,
+                           mlir::ValueRange operands,
+                           llvm::StringRef constraints);
+
   const Chip &chip;
   mlir::ImplicitLocOpBuilder &builder;
 };
@@ -167,6 +173,10 @@ mlir::Value advance(mlir::ImplicitLocOpBuilder &builder, mlir::Value pointer,
 mlir::Value loadIf(mlir::ImplicitLocOpBuilder &builder, mlir::Value mask,
                    mlir::Type type, mlir::Value pointer, mlir::Value fallback,
                    llvm::function_ref<void(mlir::Operation *)> annotate = {});
+
+/// Returns `value` where `mask` is true or null, and otherwise zeros.
+mlir::Value zeroUnless(mlir::ImplicitLocOpBuilder &builder, mlir::Value mask,
+                       mlir::Value value);
 
 /// Emits `body` under `condition`, or unconditionally if that is null.
 void emitIf(mlir::ImplicitLocOpBuilder &builder, mlir::Value condition,

@@ -1,9 +1,9 @@
 //===- IngotToTile.cpp - Turns fused regions into kernels -----------------===//
 
-#include "Chain.h"
+#include "Chain/Chain.h"
 #include "Kernels.h"
-#include "Reduction.h"
-#include "ScheduleChooser.h"
+#include "Matrix/ScheduleChooser.h"
+#include "Reduction/Reduction.h"
 #include "ingot/Conversion/Passes.h"
 #include "ingot/Dialect/Ingot/IR/Fusion.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"

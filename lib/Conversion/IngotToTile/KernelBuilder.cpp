@@ -94,6 +94,16 @@ KernelBuilder KernelBuilder::startHelper(StringRef suffix) {
           kernel->getParentOfType<gpu::GPUModuleOp>(), chip, onReplace};
 }
 
+void KernelBuilder::setSchedule(ScheduleAttr schedule) {
+  tile::TileDialect::ScheduleAttrHelper(getContext()).setAttr(kernel, schedule);
+}
+
+LogicalResult KernelBuilder::refuseSchedule(Operation *op, llvm::Error reason) {
+  return mlir::emitError(op->getLoc())
+         << "the schedule does not fit " << chip.name << ": "
+         << toString(std::move(reason));
+}
+
 SmallVector<Value> KernelBuilder::getOutputs() const {
   return FusedOp(region).getComputedValues();
 }
@@ -364,15 +374,25 @@ Coordinates KernelBuilder::distribute(ArrayRef<AffineExpr> extents,
   return splitIndex(position, extents);
 }
 
-scf::ForOp KernelBuilder::createLoop(
-    AffineExpr begin, AffineExpr end, int64_t step, ValueRange carried,
-    function_ref<SmallVector<Value>(Value, ValueRange)> buildBody) {
+scf::ForOp KernelBuilder::createLoop(AffineExpr begin, AffineExpr end,
+                                     int64_t step, ValueRange carried,
+                                     BodyBuilder buildBody) {
   Value first = computeIndex(begin), last = computeIndex(end);
   return scf::ForOp::create(
       *this, first, last, computeIndex(getAffineConstantExpr(step)), carried,
       [&](OpBuilder &, Location, Value counter, ValueRange values) {
         scf::YieldOp::create(*this, buildBody(counter, values));
       });
+}
+
+scf::ForOp KernelBuilder::createPipeline(AffineExpr begin, AffineExpr end,
+                                         int64_t step, int64_t stages,
+                                         ValueRange carried,
+                                         BodyBuilder buildBody) {
+  scf::ForOp loop = createLoop(begin, end, step, carried, buildBody);
+  tile::TileDialect::StagesAttrHelper(getContext())
+      .setAttr(loop, getI64IntegerAttr(stages));
+  return loop;
 }
 
 //===----------------------------------------------------------------------===//

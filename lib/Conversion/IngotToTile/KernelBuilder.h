@@ -41,6 +41,7 @@ struct Frame {
 };
 
 using Coordinates = llvm::SmallVector<mlir::AffineExpr>;
+using Tiles = llvm::SmallVector<mlir::Value>;
 
 /// Expressions here are written over a frame's coordinates, the function's size
 /// symbols and the symbols that the kernel adds.
@@ -56,6 +57,12 @@ public:
 
   mlir::gpu::GPUFuncOp getKernel() const { return kernel; }
   const Chip &getChip() const { return chip; }
+
+  /// Records the kernel's schedule, for reports.
+  void setSchedule(ScheduleAttr schedule);
+
+  /// Reports why `op` can have no schedule on the chip.
+  mlir::LogicalResult refuseSchedule(mlir::Operation *op, llvm::Error reason);
 
   /// Returns the values that the region computes, and the region's results.
   llvm::SmallVector<mlir::Value> getOutputs() const;
@@ -155,13 +162,19 @@ public:
   mlir::AffineExpr orderForCache(mlir::AffineExpr index,
                                  mlir::AffineExpr count);
 
-  /// Builds a loop from `begin` to `end`. `buildBody` gets the counter and the
-  /// carried values, and returns their next values.
+  /// Gets a loop's counter and the carried values, and returns their next
+  /// values.
+  using BodyBuilder = llvm::function_ref<Tiles(mlir::Value, mlir::ValueRange)>;
+
   mlir::scf::ForOp createLoop(mlir::AffineExpr begin, mlir::AffineExpr end,
                               int64_t step, mlir::ValueRange carried,
-                              llvm::function_ref<llvm::SmallVector<mlir::Value>(
-                                  mlir::Value, mlir::ValueRange)>
-                                  buildBody);
+                              BodyBuilder buildBody);
+
+  /// Builds a loop whose staged tiles get `stages` buffers each.
+  mlir::scf::ForOp createPipeline(mlir::AffineExpr begin, mlir::AffineExpr end,
+                                  int64_t step, int64_t stages,
+                                  mlir::ValueRange carried,
+                                  BodyBuilder buildBody);
 
   //===--------------------------------------------------------------------===//
   // The region's tensors as tiles
@@ -235,6 +248,10 @@ public:
   mlir::Value
   createMap(mlir::ValueRange tiles, llvm::ArrayRef<int64_t> shape,
             llvm::function_ref<mlir::Value(mlir::ValueRange)> buildBody);
+
+  /// Converts a tile of the stored elements of `tensor` to the type that they
+  /// are computed in.
+  mlir::Value widenTile(mlir::Value tile, mlir::Value tensor);
 
   /// Applies the scalar `body` of a primitive to stored `elements` of
   /// `tensors`, and returns the copy of its value `result`.

@@ -37,6 +37,13 @@ Value KernelBuilder::inlineBody(Block &body, Value result, ValueRange tensors,
   return mapping.lookup(result);
 }
 
+Value KernelBuilder::widenTile(Value tile, Value tensor) {
+  return createMap(tile, getStaticShape(tile), [&](ValueRange stored) {
+    return widenElement(*this, getLoc(), stored[0],
+                        getElementTypeOrSelf(tensor));
+  });
+}
+
 Value KernelBuilder::applyPointwise(PointwiseOp op, ValueRange tiles,
                                     ArrayRef<int64_t> shape) {
   Type type = op.getType().getElementType();
@@ -87,11 +94,7 @@ Value KernelBuilder::lookUp(PointwiseOp op, AffineMap map, ValueRange indices,
        llvm::zip(*op.getLookup(), op.getInputs().drop_front(), indices)) {
     coordinates[dim] = getAffineDimExpr(extents.size());
     extents.push_back(getShape(source)[dim]);
-    wideIndices.push_back(
-        createMap(tile, frame.tileShape, [&](ValueRange stored) {
-          return widenElement(*this, getLoc(), stored[0],
-                              getElementTypeOrSelf(tensor));
-        }));
+    wideIndices.push_back(widenTile(tile, tensor));
   }
   Value view =
       createView(getView(source), getMap(extents.size(), coordinates), extents);

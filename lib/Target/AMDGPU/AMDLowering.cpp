@@ -80,10 +80,7 @@ public:
     }
     Value value = builder.createOrFold<LLVM::BitcastOp>(
         type, vector::FromElementsOp::create(builder, wordsType, words));
-    if (!address.mask)
-      return value;
-    Value zero = arith::ConstantOp::create(builder, builder.getZeroAttr(type));
-    return arith::SelectOp::create(builder, address.mask, value, zero);
+    return zeroUnless(builder, address.mask, value);
   }
 
   void storeCoherent(Value value, const GlobalAddress &address) override {
@@ -124,10 +121,7 @@ public:
   void barrier(bool) override {
     // LLVM would sink a load past the barrier, into a branch that uses it. Only
     // something that may store stops that.
-    LLVM::InlineAsmOp::create(builder, TypeRange(), ValueRange(), "",
-                              "~{memory}",
-                              /*hasSideEffects=*/true, /*isAlignStack=*/false,
-                              LLVM::TailCallKind::None, nullptr, nullptr);
+    emitAssembly("", {}, {}, "~{memory}");
     // Matrix instructions that slipped past would delay the loads that follow.
     ROCDL::SchedBarrier::create(builder, /*mask=*/0);
     if (!hasAsyncCopies()) {

@@ -1,4 +1,5 @@
-target_sources(IngotBackend PRIVATE Backend.cpp DeviceLibrary.cpp GPUToROCDL.cpp)
+target_sources(IngotBackend PRIVATE
+  Backend.cpp DeviceLibrary.cpp GPUToROCDL.cpp Peepholes.cpp)
 
 find_file(INGOT_OCML_BITCODE ocml.bc REQUIRED
   PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} /opt/rocm

@@ -147,13 +147,13 @@ public:
         vector::ToElementsOp::create(builder, accumulator).getResults());
     SmallVector<Value> sums(llvm::drop_begin(operands, 6));
     StringRef type = getElementTypeOrSelf(lhs).isF16() ? "f16" : "bf16";
-    LLVM::InlineAsmOp product = emitAssembly(
+    Value product = emitAssembly(
         llvm::formatv("mma.sync.aligned.m16n8k16.row.col.f32.{0}.{0}.f32 "
                       "{{$0, $1, $2, $3}, {{$4, $5, $6, $7}, {{$8, $9}, "
                       "{{$10, $11, $12, $13};",
                       type),
         getStructType(sums), operands, "=f,=f,=f,=f,r,r,r,r,r,r,f,f,f,f");
-    unpackStruct(product.getRes(), sums);
+    unpackStruct(product, sums);
     return vector::FromElementsOp::create(builder, accumulator.getType(), sums);
   }
 
@@ -347,13 +347,6 @@ private:
       value = LLVM::ExtractValueOp::create(builder, packed, index);
   }
 
-  LLVM::InlineAsmOp emitAssembly(const std::string &text, TypeRange results,
-                                 ValueRange operands, StringRef constraints) {
-    return LLVM::InlineAsmOp::create(
-        builder, results, operands, text, constraints, /*hasSideEffects=*/true,
-        /*isAlignStack=*/false, LLVM::TailCallKind::None, nullptr, nullptr);
-  }
-
   /// Emits assembly whose first operands are `updated`, which it reads and
   /// writes, and whose next ones are `inputs`.
   void updateWithAssembly(const std::string &text,
@@ -370,11 +363,9 @@ private:
     llvm::append_range(operands, updated);
 
     bool isSingle = updated.size() == 1;
-    Value result =
-        emitAssembly(text,
-                     isSingle ? updated[0].getType() : getStructType(updated),
-                     operands, llvm::join(constraints, ","))
-            .getRes();
+    Value result = emitAssembly(
+        text, isSingle ? updated[0].getType() : getStructType(updated),
+        operands, llvm::join(constraints, ","));
     if (isSingle)
       updated[0] = result;
     else

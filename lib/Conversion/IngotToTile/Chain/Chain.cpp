@@ -1,8 +1,8 @@
 //===- Chain.cpp - Decides which layers run as one kernel -----------------===//
 
 #include "Chain.h"
-#include "Kernels.h"
-#include "ScheduleChooser.h"
+#include "../Kernels.h"
+#include "../Matrix/ScheduleChooser.h"
 #include "llvm/ADT/Sequence.h"
 
 using namespace mlir;
@@ -39,7 +39,7 @@ static double estimateWindowAlone(const Link &link, KernelBuilder &builder) {
   double bytes =
       (inputs + results) * link.getElementType().getIntOrFloatBitWidth() / 8;
   constexpr double latency = 2000;
-  double termsPerCycle = getScalarOpsPerCycle(chip) * 3 / 16;
+  double termsPerCycle = chip.getScalarOpsPerCycle() * 3 / 16;
   return latency + std::max(bytes / (0.8 * chip.memoryBytesPerCycle),
                             results * link.depth / termsPerCycle) /
                        chip.computeUnits;

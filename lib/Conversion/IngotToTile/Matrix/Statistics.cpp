@@ -1,8 +1,7 @@
 //===- Statistics.cpp - Moments that a matrix kernel starts ---------------===//
 
 #include "Statistics.h"
-#include "Reduction.h"
-#include "ingot/Dialect/Ingot/IR/Elements.h"
+#include "../Reduction/Reduction.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/Sequence.h"
 
@@ -48,11 +47,7 @@ std::optional<Statistics> Statistics::find(KernelBuilder &builder,
 void Statistics::storePart(KernelBuilder &builder, Value tile, AffineMap map,
                            const Frame &frame, AffineExpr part) {
   Value stored = builder.getRegionResults().front();
-  Value values =
-      builder.createMap(tile, frame.tileShape, [&](ValueRange element) {
-        return widenElement(builder, builder.getLoc(), element[0],
-                            getElementTypeOrSelf(stored));
-      });
+  Value values = builder.widenTile(tile, stored);
   Tiles totals = Reduction::computeMoments(
       builder, values, builder.computeMask(getShape(stored), map, frame), side);
   Tiles views = Reduction(op).addPartResults(

@@ -1,6 +1,6 @@
 //===- WindowKernel.cpp - Tiles pooling and depthwise convolution ---------===//
 
-#include "Kernels.h"
+#include "../Kernels.h"
 #include "Reduction.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "llvm/ADT/Sequence.h"

@@ -11,7 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Kernels.h"
+#include "../Kernels.h"
 #include "Mix.h"
 #include "ingot/Dialect/Ingot/IR/Elements.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
@@ -53,7 +53,6 @@ private:
   Value viewCells(Value memory, AffineMap map, const Step &step);
   Value loadCells(Value memory, AffineMap map, const Step &step);
   void storeCells(Value cells, Value memory, AffineMap map, const Step &step);
-  Value widen(Value cells, Value tensor);
   Value select(Value mask, Value ifTrue, Value ifFalse);
   Value isBelow(AffineExpr lhs, AffineExpr rhs);
 
@@ -179,13 +178,6 @@ void RecurrenceKernel::storeCells(Value cells, Value memory, AffineMap map,
   builder->createStore(
       cells, viewCells(memory, map, step), builder->getMultiDimIdentityMap(2),
       builder->getCorner(builder->getConstants(cellShape), cellShape));
-}
-
-Value RecurrenceKernel::widen(Value cells, Value tensor) {
-  return builder->createMap(cells, cellShape, [&](ValueRange elements) {
-    return widenElement(*builder, op.getLoc(), elements[0],
-                        getElementTypeOrSelf(tensor));
-  });
 }
 
 void RecurrenceKernel::storeResult(Value cells, int64_t result, Attribute map,
@@ -330,7 +322,7 @@ SmallVector<Value> RecurrenceKernel::buildStep(Value counterValue,
   for (auto [argument, input, stored] :
        llvm::zip_equal(body.getArguments().drop_front(states.size()),
                        op.getInputs(), carried.drop_front(states.size())))
-    cells.map(argument, widen(stored, input));
+    cells.map(argument, builder->widenTile(stored, input));
 
   SmallVector<Value> nextInputs;
   Value isReady;
@@ -392,8 +384,8 @@ SmallVector<Value> RecurrenceKernel::loadInitialStates() {
   for (auto [tensor, state, map] :
        llvm::zip_equal(op.getInitial(), op.getInitialStates(),
                        op.getInitialMaps().getAsValueRange<AffineMapAttr>()))
-    states[state] =
-        widen(loadCells(builder->getView(tensor), map, always), tensor);
+    states[state] = builder->widenTile(
+        loadCells(builder->getView(tensor), map, always), tensor);
   if (schedule.isLocal)
     return states;
   Value resumes = isBelow(builder->getAffineConstantExpr(0), firstStep);
@@ -503,14 +495,11 @@ LogicalResult ingot::buildRecurrenceKernel(KernelBuilder &builder,
         return getElementTypeOrSelf(weights);
       })))
     return op.emitOpError("needs weights of one element type");
-  const Chip &chip = builder.getChip();
-  llvm::Expected<RecurrenceSchedule> schedule =
-      chooseSchedule(describe(builder, op), chip, op.getScheduleAttr());
+  llvm::Expected<RecurrenceSchedule> schedule = chooseSchedule(
+      describe(builder, op), builder.getChip(), op.getScheduleAttr());
   if (!schedule)
-    return emitError(op.getLoc()) << "the schedule does not fit " << chip.name
-                                  << ": " << toString(schedule.takeError());
-  tile::TileDialect::ScheduleAttrHelper(builder.getContext())
-      .setAttr(builder.getKernel(), schedule->toAttr(builder.getContext()));
+    return builder.refuseSchedule(op, schedule.takeError());
+  builder.setSchedule(schedule->toAttr(builder.getContext()));
   RecurrenceKernel kernel(op, *schedule);
   Value messages;
   if (!schedule->isLocal) {

@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef INGOT_LIB_CONVERSION_INGOTTOTILE_MOMENTS_H
-#define INGOT_LIB_CONVERSION_INGOTTOTILE_MOMENTS_H
+#ifndef INGOT_LIB_CONVERSION_INGOTTOTILE_REDUCTION_MOMENTS_H
+#define INGOT_LIB_CONVERSION_INGOTTOTILE_REDUCTION_MOMENTS_H
 
 #include "ingot/Dialect/Ingot/IR/ScalarMath.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -41,4 +41,4 @@ inline mlir::Value buildPivot(mlir::ImplicitLocOpBuilder &b, mlir::Value x) {
 
 } // namespace ingot
 
-#endif // INGOT_LIB_CONVERSION_INGOTTOTILE_MOMENTS_H
+#endif // INGOT_LIB_CONVERSION_INGOTTOTILE_REDUCTION_MOMENTS_H

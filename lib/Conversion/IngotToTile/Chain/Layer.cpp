@@ -1,7 +1,7 @@
 //===- Layer.cpp - A fused region as a layer over pixels and channels -----===//
 
 #include "Layer.h"
-#include "Reduction.h"
+#include "../Reduction/Reduction.h"
 #include "ingot/Dialect/Ingot/IR/Elements.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "mlir/Analysis/SliceAnalysis.h"

@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef INGOT_LIB_CONVERSION_INGOTTOTILE_RECURRENCESCHEDULE_H
-#define INGOT_LIB_CONVERSION_INGOTTOTILE_RECURRENCESCHEDULE_H
+#ifndef INGOT_LIB_CONVERSION_INGOTTOTILE_RECURRENCE_RECURRENCESCHEDULE_H
+#define INGOT_LIB_CONVERSION_INGOTTOTILE_RECURRENCE_RECURRENCESCHEDULE_H
 
 #include "ingot/Dialect/Ingot/IR/IngotOps.h"
 #include "ingot/Dialect/Tile/Analysis/DotLayout.h"
@@ -96,4 +96,4 @@ chooseSchedule(const RecurrenceTraits &problem, const Chip &chip,
 
 } // namespace ingot
 
-#endif // INGOT_LIB_CONVERSION_INGOTTOTILE_RECURRENCESCHEDULE_H
+#endif // INGOT_LIB_CONVERSION_INGOTTOTILE_RECURRENCE_RECURRENCESCHEDULE_H

@@ -1,13 +1,11 @@
 //===- Reduction.h - Running totals of a reduction, as tiles --------------===//
 
-#ifndef INGOT_LIB_CONVERSION_INGOTTOTILE_REDUCTION_H
-#define INGOT_LIB_CONVERSION_INGOTTOTILE_REDUCTION_H
+#ifndef INGOT_LIB_CONVERSION_INGOTTOTILE_REDUCTION_REDUCTION_H
+#define INGOT_LIB_CONVERSION_INGOTTOTILE_REDUCTION_REDUCTION_H
 
-#include "KernelBuilder.h"
+#include "../KernelBuilder.h"
 
 namespace ingot {
-
-using Tiles = llvm::SmallVector<mlir::Value>;
 
 /// An ingot.reduction, or a contraction seen as a sum of products.
 ///
@@ -74,4 +72,4 @@ private:
 
 } // namespace ingot
 
-#endif // INGOT_LIB_CONVERSION_INGOTTOTILE_REDUCTION_H
+#endif // INGOT_LIB_CONVERSION_INGOTTOTILE_REDUCTION_REDUCTION_H

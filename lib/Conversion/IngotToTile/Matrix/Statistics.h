@@ -1,9 +1,9 @@
 //===- Statistics.h - Moments that a matrix kernel starts -----------------===//
 
-#ifndef INGOT_LIB_CONVERSION_INGOTTOTILE_STATISTICS_H
-#define INGOT_LIB_CONVERSION_INGOTTOTILE_STATISTICS_H
+#ifndef INGOT_LIB_CONVERSION_INGOTTOTILE_MATRIX_STATISTICS_H
+#define INGOT_LIB_CONVERSION_INGOTTOTILE_MATRIX_STATISTICS_H
 
-#include "KernelBuilder.h"
+#include "../KernelBuilder.h"
 
 #include <array>
 #include <optional>
@@ -29,4 +29,4 @@ struct Statistics {
 
 } // namespace ingot
 
-#endif // INGOT_LIB_CONVERSION_INGOTTOTILE_STATISTICS_H
+#endif // INGOT_LIB_CONVERSION_INGOTTOTILE_MATRIX_STATISTICS_H

@@ -32,8 +32,6 @@ static constexpr double copyInstructions = 3.7, loadInstructions = 14,
                         bufferLoadInstructions = 5, epilogueInstructions = 370,
                         elementInstructions = 0.6;
 
-static constexpr double sharedBytesPerCycle = 128, simds = 4;
-
 /// The time of two things that overlap, though never perfectly.
 static double overlapped(double a, double b) {
   return std::sqrt(std::sqrt(a * a * a * a + b * b * b * b));
@@ -234,8 +232,7 @@ int64_t Estimate::getResidentWorkgroups() const {
 }
 
 double Estimate::getCycles() const {
-  // A SIMD takes four cycles for an instruction of a wide wave.
-  double issueCycles = chip.waveSize == 64 ? 4 : 1;
+  double issueCycles = chip.getIssueCycles();
   int64_t workgroups = countWorkgroups();
   double perUnit = divideCeil(workgroups, chip.computeUnits);
   double tileElements = double(schedule.tileM) * schedule.tileN;
@@ -247,7 +244,6 @@ double Estimate::getCycles() const {
     if (operand.tileRows == 0)
       continue;
     // Part of the cost of a cache line is paid however little of it is used.
-
     double run =
         operand.traits.strides[0] == 1
             ? double(std::min(operand.tileRows, operand.rows)) * elementBytes
@@ -264,18 +260,18 @@ double Estimate::getCycles() const {
       instruction.isAsync()
           ? double(schedule.tileM) / (instruction.rows * instruction.waves)
           : schedule.wavesM;
-  double written =
-      (operands[0].tileRows + schedule.tileN) * rowBytes / sharedBytesPerCycle;
+  double written = (operands[0].tileRows + schedule.tileN) * rowBytes /
+                   Chip::sharedBytesPerCycle;
   double shared =
       (schedule.tileM * schedule.wavesN + schedule.tileN * columnReaders) *
-          rowBytes / sharedBytesPerCycle +
+          rowBytes / Chip::sharedBytesPerCycle +
       written * (instruction.isAsync() ? 0.7 : 1);
   double cache = fetchedBytes / chip.cacheBytesPerCycle;
   // A CDNA unit can take twice its share of the cache while others are idle.
   if (isMFMA())
     cache *= std::clamp(double(workgroups) / chip.computeUnits, 0.5, 1.0);
   double issue =
-      waves * (instructions * issueCycles / simds + waveIterationCycles);
+      waves * (instructions * issueCycles / Chip::simds + waveIterationCycles);
   double step = std::max({matrix, shared, cache, issue});
 
   // The unit's time if something always runs, and the chip's if memory does.
@@ -285,7 +281,7 @@ double Estimate::getCycles() const {
       (epilogueInstructions + elementInstructions * tileElements / threads) *
       issueCycles;
   double epilogue =
-      std::max(finish * waves / simds,
+      std::max(finish * waves / Chip::simds,
                tileElements * resultBytes / (0.4 * chip.cacheBytesPerCycle));
   double patch = getPatchBytes() / chip.cacheBytesPerCycle;
   double busy = perUnit * (iterations * step + epilogue);
@@ -297,7 +293,8 @@ double Estimate::getCycles() const {
 
   // A workgroup on its own also waits for its latencies.
   double latency = idleLatency + queueingLatency * std::min(memory / busy, 1.0);
-  double compute = std::max(matrix * std::max(1.0, simds / waves), shared);
+  double compute =
+      std::max(matrix * std::max(1.0, Chip::simds / waves), shared);
   double fetch = instructions * issueCycles + iterationLatency;
   double serial =
       barrierLatency + (depth.overlap           ? std::max(compute, fetch)

@@ -13,10 +13,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef INGOT_LIB_CONVERSION_INGOTTOTILE_INPUTPATCH_H
-#define INGOT_LIB_CONVERSION_INGOTTOTILE_INPUTPATCH_H
+#ifndef INGOT_LIB_CONVERSION_INGOTTOTILE_MATRIX_INPUTPATCH_H
+#define INGOT_LIB_CONVERSION_INGOTTOTILE_MATRIX_INPUTPATCH_H
 
-#include "KernelBuilder.h"
+#include "../KernelBuilder.h"
 
 namespace ingot {
 
@@ -69,4 +69,4 @@ private:
 
 } // namespace ingot
 
-#endif // INGOT_LIB_CONVERSION_INGOTTOTILE_INPUTPATCH_H
+#endif // INGOT_LIB_CONVERSION_INGOTTOTILE_MATRIX_INPUTPATCH_H

@@ -1,9 +1,9 @@
 //===- Mix.h - Builds the product in a step of a recurrence ---------------===//
 
-#ifndef INGOT_LIB_CONVERSION_INGOTTOTILE_MIX_H
-#define INGOT_LIB_CONVERSION_INGOTTOTILE_MIX_H
+#ifndef INGOT_LIB_CONVERSION_INGOTTOTILE_RECURRENCE_MIX_H
+#define INGOT_LIB_CONVERSION_INGOTTOTILE_RECURRENCE_MIX_H
 
-#include "KernelBuilder.h"
+#include "../KernelBuilder.h"
 #include "RecurrenceSchedule.h"
 
 namespace ingot {
@@ -68,4 +68,4 @@ private:
 
 } // namespace ingot
 
-#endif // INGOT_LIB_CONVERSION_INGOTTOTILE_MIX_H
+#endif // INGOT_LIB_CONVERSION_INGOTTOTILE_RECURRENCE_MIX_H

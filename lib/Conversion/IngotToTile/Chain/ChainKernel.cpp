@@ -1,7 +1,7 @@
 //===- ChainKernel.cpp - Takes a tile of pixels through several layers ----===//
 
+#include "../Reduction/Reduction.h"
 #include "Chain.h"
-#include "Reduction.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/Sequence.h"
 
@@ -43,9 +43,6 @@ private:
                  ValueRange origin = {});
   void storeOutputs(const Link &link, AffineMap map, Frame &frame,
                     const Frame &stored);
-  scf::ForOp
-  createPipeline(int64_t end, int64_t step, int64_t stages, ValueRange carried,
-                 function_ref<Tiles(AffineExpr, ValueRange)> buildBody);
 
   Value buildHead();
   Frame getChunkFrame(AffineExpr firstChannel);
@@ -194,18 +191,6 @@ void ChainKernel::storeOutputs(const Link &link, AffineMap map, Frame &frame,
                           stored);
 }
 
-scf::ForOp ChainKernel::createPipeline(
-    int64_t end, int64_t step, int64_t stages, ValueRange carried,
-    function_ref<Tiles(AffineExpr, ValueRange)> buildBody) {
-  scf::ForOp loop = builder.createLoop(
-      zero, zero + end, step, carried, [&](Value counter, ValueRange values) {
-        return buildBody(builder.addSymbol(counter), values);
-      });
-  tile::TileDialect::StagesAttrHelper(builder.getContext())
-      .setAttr(loop, builder.getI64IntegerAttr(stages));
-  return loop;
-}
-
 //===----------------------------------------------------------------------===//
 // Layers
 //===----------------------------------------------------------------------===//
@@ -217,14 +202,16 @@ Value ChainKernel::buildHead() {
   Value kept;
   if (patch)
     kept = patch->load(builder, link.nest, before.first, plan.rows);
-  auto buildStep = [&](AffineExpr first, ValueRange sum) -> Tiles {
+  auto buildStep = [&](Value counter, ValueRange sum) -> Tiles {
+    AffineExpr first = builder.addSymbol(counter);
     Value lhs = kept ? kept : stageInput(link, first, plan.depth);
     Value rhs = stageWeights(link, zero, plan.columns, first, plan.depth);
     return {contract(plan, lhs, rhs, sum[0],
                      kept ? patch->locate(builder, first) : Tiles())};
   };
-  return createPipeline(link.depth, plan.depth, schedule.headStages,
-                        createZeros(link, plan), buildStep)
+  return builder
+      .createPipeline(zero, zero + link.depth, plan.depth, schedule.headStages,
+                      createZeros(link, plan), buildStep)
       .getResult(0);
 }
 
@@ -442,9 +429,13 @@ void ChainKernel::buildTile(ArrayRef<AffineExpr> tile) {
   if (!wholeWeights.empty())
     carried = buildChunk(zero, carried);
   else
-    carried = createPipeline(chain.expansions.front().channels, plan.columns,
-                             schedule.stages, carried,
-                             std::bind_front(&ChainKernel::buildChunk, this))
+    carried = builder
+                  .createPipeline(
+                      zero, zero + chain.expansions.front().channels,
+                      plan.columns, schedule.stages, carried,
+                      [&](Value counter, ValueRange values) {
+                        return buildChunk(builder.addSymbol(counter), values);
+                      })
                   .getResults();
 
   if (const std::optional<Link> &link = chain.projection) {
@@ -494,12 +485,9 @@ void ChainKernel::build() {
 void ingot::buildChainKernel(KernelBuilder &builder, const Chain &chain) {
   const ChainSchedule &schedule = chain.schedule;
   const tile::MatrixPlan &plan = schedule.expansion;
-  tile::TileDialect::ScheduleAttrHelper(builder.getContext())
-      .setAttr(builder.getKernel(),
-               ScheduleAttr::get(builder.getContext(), plan.rows, plan.columns,
-                                 schedule.getDepth(chain.expansions.front()),
-                                 plan.rowWaves, plan.columnWaves,
-                                 schedule.stages, std::nullopt));
-
+  builder.setSchedule(ScheduleAttr::get(
+      builder.getContext(), plan.rows, plan.columns,
+      schedule.getDepth(chain.expansions.front()), plan.rowWaves,
+      plan.columnWaves, schedule.stages, std::nullopt));
   ChainKernel(builder, chain).build();
 }

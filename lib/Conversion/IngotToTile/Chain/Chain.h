@@ -13,21 +13,16 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef INGOT_LIB_CONVERSION_INGOTTOTILE_CHAIN_H
-#define INGOT_LIB_CONVERSION_INGOTTOTILE_CHAIN_H
+#ifndef INGOT_LIB_CONVERSION_INGOTTOTILE_CHAIN_CHAIN_H
+#define INGOT_LIB_CONVERSION_INGOTTOTILE_CHAIN_CHAIN_H
 
-#include "InputPatch.h"
+#include "../Matrix/InputPatch.h"
 #include "Layer.h"
 #include "ingot/Dialect/Tile/Analysis/MatrixLayout.h"
 
 namespace ingot {
 
 class ScheduleChooser;
-
-/// Returns how many lanes of a compute unit finish an instruction in a cycle.
-inline double getScalarOpsPerCycle(const Chip &chip) {
-  return chip.waveSize == 64 ? 64 : 128;
-}
 
 /// What the cost model knows of a layer. Sizes are typical ones.
 struct LayerTraits {
@@ -92,6 +87,9 @@ struct Chain {
   }
 };
 
+/// Sets the schedule's cycles and resident workgroups. Returns whether it fits.
+bool estimate(const Chain &chain, const Chip &chip, ChainSchedule &schedule);
+
 /// Returns the schedule with the least estimated time, if any fits.
 std::optional<ChainSchedule> chooseSchedule(const Chain &chain,
                                             const Chip &chip);
@@ -107,4 +105,4 @@ void buildChainKernel(KernelBuilder &builder, const Chain &chain);
 
 } // namespace ingot
 
-#endif // INGOT_LIB_CONVERSION_INGOTTOTILE_CHAIN_H
+#endif // INGOT_LIB_CONVERSION_INGOTTOTILE_CHAIN_CHAIN_H

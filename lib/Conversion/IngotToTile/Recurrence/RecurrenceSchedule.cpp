@@ -157,7 +157,7 @@ bool Planner::place(std::optional<int64_t> fetchedDepth) {
 }
 
 double Planner::estimateStep(const MixSchedule &mix, int64_t results) const {
-  constexpr double sharedBytesPerCycle = 128, cacheBytesPerCycle = 32;
+  constexpr double cacheBytesPerCycle = 32;
   bool isScalar = instruction.columns == 1;
   double depth = mix.strips * schedule.dot.getDepthStep();
   double messageBytes = countMessageBytes(mix);
@@ -169,7 +169,7 @@ double Planner::estimateStep(const MixSchedule &mix, int64_t results) const {
     int64_t laterFetches = (mix.strips - 1) / mix.fetchedStrips;
     double fetched = messageBytes * (isStaged ? 1 : schedule.dot.rowWaves);
     exchange = 800 + 3 * schedule.members + fetched / cacheBytesPerCycle +
-               (isStaged ? 100 + messageBytes / sharedBytesPerCycle
+               (isStaged ? 100 + messageBytes / Chip::sharedBytesPerCycle
                          : 300 * laterFetches);
   } else if (schedule.members > 1) {
     exchange = 350 + messageBytes / 32;
@@ -179,7 +179,8 @@ double Planner::estimateStep(const MixSchedule &mix, int64_t results) const {
       mix.rows * schedule.getColumns() * depth * schedule.slices;
   double issue =
       multiplies / instruction.throughput * 4 / std::min<int64_t>(waves, 4);
-  double shared = mix.parkedStrips * countStripBytes(mix) / sharedBytesPerCycle;
+  double shared =
+      mix.parkedStrips * countStripBytes(mix) / Chip::sharedBytesPerCycle;
   int64_t repeats = schedule.getColumns() / instruction.columns;
   if (schedule.isLocal || schedule.stagesMessages)
     shared += waves * mix.strips * repeats * (isScalar ? 2 : 4);
@@ -190,7 +191,7 @@ double Planner::estimateStep(const MixSchedule &mix, int64_t results) const {
 
   double partials = 100 +
                     llvm::product_of(schedule.getPartialShape(mix)) * 4 /
-                        sharedBytesPerCycle +
+                        Chip::sharedBytesPerCycle +
                     waves * cellsPerThread * schedule.slices * results;
   // Other counts need a division, and masks that differ between lanes.
   double oddness = llvm::isPowerOf2_64(schedule.samples) ? 0 : 100;

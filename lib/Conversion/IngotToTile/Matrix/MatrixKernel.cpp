@@ -1,8 +1,8 @@
 //===- MatrixKernel.cpp - Tiles a contraction as a matrix product ---------===//
 
+#include "../Kernels.h"
+#include "../Reduction/Reduction.h"
 #include "InputPatch.h"
-#include "Kernels.h"
-#include "Reduction.h"
 #include "ScheduleChooser.h"
 #include "Statistics.h"
 #include "ingot/Dialect/Ingot/IR/Elements.h"
@@ -253,11 +253,10 @@ Value MatrixKernel::buildProduct() {
                                                  : TypeAttr::get(factorType),
         /*async=*/false, origin)};
   };
-  scf::ForOp loop = builder.createLoop(part * length, part * length + length,
-                                       schedule.tileK, zero, buildBody);
-  tile::TileDialect::StagesAttrHelper(builder.getContext())
-      .setAttr(loop, builder.getI64IntegerAttr(schedule.stages));
-  return loop.getResult(0);
+  return builder
+      .createPipeline(part * length, part * length + length, schedule.tileK,
+                      schedule.stages, zero, buildBody)
+      .getResult(0);
 }
 
 //===----------------------------------------------------------------------===//
@@ -335,10 +334,8 @@ LogicalResult MatrixKernel::build(ScheduleChooser &chooser) {
   ContractionTraits traits = getTraits();
   std::optional<Statistics> statistics = findStatistics();
   if (llvm::Error error = chooser.choose(op, traits).moveInto(schedule))
-    return emitError(op.getLoc()) << "the schedule does not fit " << chip.name
-                                  << ": " << toString(std::move(error));
-  tile::TileDialect::ScheduleAttrHelper(builder.getContext())
-      .setAttr(builder.getKernel(), schedule.toAttr(builder.getContext()));
+    return builder.refuseSchedule(op, std::move(error));
+  builder.setSchedule(schedule.toAttr(builder.getContext()));
   placeTile(traits);
 
   if (schedule.splitK > 1) {

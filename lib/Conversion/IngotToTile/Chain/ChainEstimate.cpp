@@ -1,4 +1,4 @@
-//===- ChainSchedule.cpp - Picks the tiles of a chain ---------------------===//
+//===- ChainEstimate.cpp - Prices one schedule of a chain -----------------===//
 //
 // As for a lone product, the model prices a workgroup on each resource of a
 // compute unit, and adds the latencies that its neighbours there cannot hide.
@@ -7,57 +7,12 @@
 
 #include "Chain.h"
 #include "ingot/Dialect/Tile/Transforms/PipelineDepth.h"
-#include "llvm/ADT/Sequence.h"
 #include <cmath>
 
 using namespace mlir;
 using namespace ingot;
 using llvm::divideCeilSigned;
 using tile::MatrixPlan;
-
-/// Returns the step of an operand's depth, which fills whole chunks.
-static int64_t getDepthStep(const MatrixInstruction &instruction) {
-  return std::max(instruction.depth,
-                  tile::chunkBytes / instruction.getElementBytes());
-}
-
-int64_t ChainSchedule::getDepth(const Link &link) const {
-  return link.readsHead
-             ? head.columns
-             : llvm::alignTo(link.depth, getDepthStep(*expansion.instruction));
-}
-
-/// Divides a product among `waves` with the least padding, and then the least
-/// reading. The columns are padded to a multiple of `columnStep` too.
-static std::optional<MatrixPlan> fit(const MatrixInstruction *instruction,
-                                     int64_t waves, int64_t rows,
-                                     int64_t columns, int64_t depth,
-                                     int64_t columnStep = 1) {
-  auto getCost = [](const MatrixPlan &plan) {
-    return std::pair(plan.rows * plan.columns,
-                     plan.rows / plan.rowWaves +
-                         plan.columns / plan.columnWaves);
-  };
-  std::optional<MatrixPlan> best;
-  for (int64_t rowWaves = 1; rowWaves <= waves; rowWaves *= 2) {
-    int64_t columnWaves = waves / rowWaves;
-    MatrixPlan plan = {
-        instruction,
-        int64_t(llvm::alignTo(rows, instruction->rows * rowWaves)),
-        int64_t(llvm::alignTo(
-            columns, std::lcm(instruction->columns * columnWaves, columnStep))),
-        depth,
-        rowWaves,
-        columnWaves};
-    // Each group of waves reads all of its columns for an instruction.
-    bool isCheaper = !best || (instruction->isAsync()
-                                   ? getCost(plan).first <= getCost(*best).first
-                                   : getCost(plan) < getCost(*best));
-    if (plan.findProblem().empty() && isCheaper)
-      best = plan;
-  }
-  return best;
-}
 
 namespace {
 
@@ -87,7 +42,6 @@ public:
         chunks(divideCeilSigned(chain.expansions.front().channels,
                                 schedule.expansion.columns)) {}
 
-  /// Sets the schedule's estimate and resident workgroups, if it fits.
   bool run();
 
 private:
@@ -98,11 +52,11 @@ private:
   /// Returns the registers that a thread needs for `bytes` of the workgroup's.
   double spread(double bytes) const { return bytes / 4 / threads; }
   double getIssue(double scalarOps) const {
-    return scalarOps / getScalarOpsPerCycle(chip);
+    return scalarOps / chip.getScalarOpsPerCycle();
   }
   /// A few waves cannot keep a unit's issue slots busy.
   double getTimeAlone(Work work) const {
-    double enough = 10 * getScalarOpsPerCycle(chip) / 128;
+    double enough = 10 * chip.getScalarOpsPerCycle() / 128;
     work.issue *= std::max(1.0, enough / schedule.waves);
     return work.getBusy();
   }
@@ -130,7 +84,6 @@ private:
 
 } // namespace
 
-constexpr double sharedBytesPerCycle = 128;
 /// In cycles: a load that nothing hides, and a barrier with the wait before it.
 constexpr double loadLatency = 900, phaseLatency = 150;
 constexpr double spareRegisters = 36;
@@ -145,7 +98,8 @@ void Estimate::addProduct(Work &work, MatrixPlan plan, int64_t depth) const {
   work.matrix +=
       double(plan.rows) * plan.columns * depth / instruction.throughput;
   work.shared += (plan.rows * plan.columnWaves + plan.columns * columnReaders) *
-                 depth * instruction.getElementBytes() / sharedBytesPerCycle;
+                 depth * instruction.getElementBytes() /
+                 Chip::sharedBytesPerCycle;
 }
 
 /// Returns the registers that the elements pass through.
@@ -160,7 +114,7 @@ double Estimate::addFetch(Work &work, const LoadTraits &traits, double elements,
                        maxThreadElements / (traits.arithmetic ? 2 : 1))
     return chip.threadRegisters;
   work.cache += elements * elementBytes / chip.cacheBytesPerCycle;
-  work.shared += elements * elementBytes / sharedBytesPerCycle;
+  work.shared += elements * elementBytes / Chip::sharedBytesPerCycle;
   work.issue +=
       getIssue(accesses * (isCopied ? 4 : 10) + elements * traits.arithmetic);
   return (isCopied
@@ -237,7 +191,7 @@ void Estimate::priceWindow(Work &work) {
                          (reads + weights + 4 * schedule.neighbours) * threads);
   work.shared += cells * reads *
                  window.getElementType().getIntOrFloatBitWidth() / 8 /
-                 sharedBytesPerCycle;
+                 Chip::sharedBytesPerCycle;
   addEpilogue(work, window, cells / chunk * schedule.neighbours, chunk);
 }
 
@@ -259,7 +213,7 @@ void Estimate::priceChunk() {
       start.issue += getIssue(25 * box + gathered);
       // The addresses of the box are kept from one tile to the next.
       held += 1.5 * box / threads;
-      start.shared += gathered * (2 + elementBytes) / sharedBytesPerCycle;
+      start.shared += gathered * (2 + elementBytes) / Chip::sharedBytesPerCycle;
       registers =
           std::max(registers, std::max(2 * box / threads,
                                        spread(gathered * elementBytes)));
@@ -314,7 +268,7 @@ void Estimate::priceChunk() {
     phases += 2;
     serial += loadLatency / 2;
   }
-  scalars.shared += elements * elementBytes / sharedBytesPerCycle;
+  scalars.shared += elements * elementBytes / Chip::sharedBytesPerCycle;
   // Fitted to an H100's times, and to the simulator's counts of instructions.
   double phaseInstructions = chip.vendor == Vendor::AMD ? 20 : 60;
   scalars.issue += getIssue(phaseInstructions * phases * threads);
@@ -412,109 +366,7 @@ bool Estimate::run() {
   return true;
 }
 
-/// Returns the extents to try for a tile along a dimension of `size` pixels.
-static SmallVector<int64_t> getExtents(int64_t size) {
-  llvm::SmallSetVector<int64_t, 8> extents;
-  for (int64_t most : {4, 7, 8, 14, 16, 28})
-    extents.insert(divideCeilSigned(size, divideCeilSigned(size, most)));
-  return llvm::to_vector(extents);
-}
-
-/// Returns the tiles of pixels to try, with the rows of the expansion for each.
-static SmallVector<std::pair<ChainSchedule, int64_t>, 0>
-getPixelTiles(const Chain &chain) {
-  SmallVector<std::pair<ChainSchedule, int64_t>, 0> tiles;
-  if (!chain.window) {
-    for (int64_t rows : {32, 64, 128, 192, 256})
-      tiles.push_back({{}, rows});
-    return tiles;
-  }
-  // The tile spans the last two dimensions of the pixels. Threads slide along
-  // the first of them, so that lanes read neighbours in memory.
-  ArrayRef<int64_t> sizes = ArrayRef(chain.window->traits.shape).drop_back();
-  ChainSchedule schedule;
-  schedule.slidingDim = std::max<size_t>(sizes.size(), 2) - 2;
-  schedule.pixels.assign(sizes.size(), 1);
-  for (int64_t width : getExtents(sizes.back())) {
-    for (int64_t height : getExtents(sizes[schedule.slidingDim])) {
-      schedule.pixels.back() = width;
-      schedule.pixels[schedule.slidingDim] = height;
-      constexpr int64_t maxUnrolledTerms = 100;
-      for (schedule.neighbours = 1; schedule.neighbours <= 8;
-           ++schedule.neighbours)
-        if (height % schedule.neighbours == 0 &&
-            schedule.neighbours * chain.window->depth <= maxUnrolledTerms)
-          tiles.push_back({schedule, llvm::product_of(chain.window->getBox(
-                                         schedule.pixels))});
-    }
-  }
-  return tiles;
-}
-
-static bool allowsPatch(const Chain &chain, const ChainSchedule &schedule) {
-  return chain.head && chain.head->traits.patch &&
-         chain.head->traits.patch->allowsStep(
-             schedule.head.depth, schedule.head.instruction->getElementBytes());
-}
-
-std::optional<ChainSchedule> ingot::chooseSchedule(const Chain &chain,
-                                                   const Chip &chip) {
-  auto getInstruction = [&](const Link &link) {
-    return chip.getInstruction(link.getElementType());
-  };
-  const MatrixInstruction *expanding = getInstruction(chain.expansions.front());
-  std::optional<ChainSchedule> best;
-  auto consider = [&](ChainSchedule schedule) {
-    if (Estimate(chain, chip, schedule).run() &&
-        (!best || schedule.cycles < best->cycles))
-      best = schedule;
-  };
-
-  for (auto [schedule, rows] : getPixelTiles(chain)) {
-    for (int64_t waves : {4, 8}) {
-      for (int64_t chunk : {16, 32, 64, 128, 256}) {
-        schedule.waves = waves;
-        std::optional<MatrixPlan> expansion =
-            fit(expanding, waves, rows, chunk, getDepthStep(*expanding));
-        if (!expansion || expansion->columns != chunk ||
-            chunk >= 2 * chain.expansions.front().channels + 16)
-          continue;
-        schedule.expansion = *expansion;
-        // Without a window all layers have the same rows.
-        auto adopt = [&](MatrixPlan &plan, std::optional<MatrixPlan> fitted) {
-          plan = fitted.value_or(plan);
-          return fitted && (chain.window || plan.rows == expansion->rows);
-        };
-        if (const std::optional<Link> &link = chain.projection;
-            link && !adopt(schedule.projection,
-                           fit(getInstruction(*link), waves,
-                               chain.window ? llvm::product_of(schedule.pixels)
-                                            : expansion->rows,
-                               link->channels, chunk)))
-          continue;
-        if (const std::optional<Link> &link = chain.head;
-            link && !adopt(schedule.head,
-                           fit(getInstruction(*link), waves, expansion->rows,
-                               link->channels,
-                               tile::lineBytes /
-                                   getInstruction(*link)->getElementBytes(),
-                               getDepthStep(*expanding))))
-          continue;
-        // A copy that bypasses registers needs a second slot.
-        int64_t fewest = chip.asyncCopies.minBytes ? 2 : 1;
-        for (schedule.stages = fewest; schedule.stages <= 2; ++schedule.stages)
-          for (schedule.headStages = fewest;
-               schedule.headStages <= (!chain.head   ? fewest
-                                       : fewest == 1 ? 2
-                                                     : 8);
-               ++schedule.headStages)
-            for (bool usesPatch : {false, true}) {
-              schedule.usesPatch = usesPatch;
-              if (!usesPatch || allowsPatch(chain, schedule))
-                consider(schedule);
-            }
-      }
-    }
-  }
-  return best;
+bool ingot::estimate(const Chain &chain, const Chip &chip,
+                     ChainSchedule &schedule) {
+  return Estimate(chain, chip, schedule).run();
 }

@@ -1,9 +1,9 @@
 //===- Layer.h - A fused region as a layer over pixels and channels -------===//
 
-#ifndef INGOT_LIB_CONVERSION_INGOTTOTILE_LAYER_H
-#define INGOT_LIB_CONVERSION_INGOTTOTILE_LAYER_H
+#ifndef INGOT_LIB_CONVERSION_INGOTTOTILE_CHAIN_LAYER_H
+#define INGOT_LIB_CONVERSION_INGOTTOTILE_CHAIN_LAYER_H
 
-#include "KernelBuilder.h"
+#include "../KernelBuilder.h"
 
 namespace ingot {
 
@@ -66,4 +66,4 @@ struct Layer {
 
 } // namespace ingot
 
-#endif // INGOT_LIB_CONVERSION_INGOTTOTILE_LAYER_H
+#endif // INGOT_LIB_CONVERSION_INGOTTOTILE_CHAIN_LAYER_H

@@ -1,6 +1,6 @@
 //===- ReductionKernel.cpp - Tiles long reductions ------------------------===//
 
-#include "Kernels.h"
+#include "../Kernels.h"
 #include "Reduction.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -14,8 +14,8 @@ namespace {
 /// The dimensions of the frame.
 enum Dim : unsigned { Terms, Results };
 
-/// A tile is one vector for each thread, which
-/// keeps its own totals while it moves along the terms.
+/// A tile is one vector for each thread, which keeps its own totals while it
+/// moves along the terms.
 class ReductionKernel {
 public:
   ReductionKernel(KernelBuilder &builder, const Reduction &reduction);
@@ -126,7 +126,6 @@ SmallVector<int64_t> ReductionKernel::chooseTileShape() {
 
   // Results are neighbours. Take a cache line of them, and more if that leaves
   // enough workgroups, but do not overhang the end by much.
-
   int64_t width = traits.widths[Results], area = threads * width;
   int64_t line =
       std::max(width, tile::lineBytes / tile::getElementBytes(input.getType()));
