@@ -1,5 +1,7 @@
 // RUN: ingot-compile %s --target gfx942 --emit=plan | FileCheck %s
 
+// The written schedules keep the layers from becoming chains.
+
 !x = tensor<1x8x8x16xf16>
 !w = tensor<16x1x1x16xf16>
 
@@ -24,10 +26,10 @@
 // CHECK-NEXT: launch 3: [[LAYER]](workspace 2, constant 0, result 0) {{.*}} after 2
 func.func @chain(%x: !x {ingot.name = "in\22put"}, %w: !w) -> !x {
   %c = ingot.constant dense<0.5> : !w
-  %0 = ingot.conv %x, %w layout NHWC : (!x, !w) -> !x
-  %1 = ingot.conv %0, %c layout NHWC : (!x, !w) -> !x
-  %2 = ingot.conv %1, %w layout NHWC : (!x, !w) -> !x
-  %3 = ingot.conv %2, %c layout NHWC : (!x, !w) -> !x
+  %0 = ingot.conv %x, %w layout NHWC schedule <stages = 1> : (!x, !w) -> !x
+  %1 = ingot.conv %0, %c layout NHWC schedule <stages = 1> : (!x, !w) -> !x
+  %2 = ingot.conv %1, %w layout NHWC schedule <stages = 1> : (!x, !w) -> !x
+  %3 = ingot.conv %2, %c layout NHWC schedule <stages = 1> : (!x, !w) -> !x
   return %3 : !x
 }
 
@@ -40,10 +42,10 @@ func.func @chain(%x: !x {ingot.name = "in\22put"}, %w: !w) -> !x {
 // CHECK-NEXT: launch 2: {{.*}} after 1{{$}}
 // CHECK-NEXT: launch 3: {{.*}} after 2
 func.func @branches(%x: !x, %y: !x, %w: !w) -> (!x, !x) {
-  %0 = ingot.conv %x, %w layout NHWC : (!x, !w) -> !x
-  %1 = ingot.conv %0, %w layout NHWC : (!x, !w) -> !x
-  %2 = ingot.conv %y, %w layout NHWC : (!x, !w) -> !x
-  %3 = ingot.conv %2, %w layout NHWC : (!x, !w) -> !x
+  %0 = ingot.conv %x, %w layout NHWC schedule <stages = 1> : (!x, !w) -> !x
+  %1 = ingot.conv %0, %w layout NHWC schedule <stages = 1> : (!x, !w) -> !x
+  %2 = ingot.conv %y, %w layout NHWC schedule <stages = 1> : (!x, !w) -> !x
+  %3 = ingot.conv %2, %w layout NHWC schedule <stages = 1> : (!x, !w) -> !x
   return %1, %3 : !x, !x
 }
 
@@ -61,8 +63,8 @@ func.func @branches(%x: !x, %y: !x, %w: !w) -> (!x, !x) {
 func.func @sized(%x: !batch {ingot.dims = ["batch"]}, %w: !w {ingot.immutable})
     -> !batch attributes {ingot.sizes = [#ingot.size<"batch", 1, 32>]} {
   %folded = ingot.activation tanh %w : !w
-  %0 = ingot.conv %x, %folded layout NHWC : (!batch, !w) -> !batch
-  %1 = ingot.conv %0, %folded layout NHWC : (!batch, !w) -> !batch
+  %0 = ingot.conv %x, %folded layout NHWC schedule <stages = 1> : (!batch, !w) -> !batch
+  %1 = ingot.conv %0, %folded layout NHWC schedule <stages = 1> : (!batch, !w) -> !batch
   return %1 : !batch
 }
 
