@@ -94,6 +94,7 @@ endforeach()
 target_compile_features(IngotMLIR INTERFACE $<INSTALL_INTERFACE:cxx_std_20>)
 install_targets(mlir
   IngotMLIR MLIR
+  IngotSupport Support
   IngotDialect Dialect
   IngotTileDialect TileDialect
   IngotTransforms Transforms)

@@ -1,3 +1,4 @@
+add_subdirectory(Support)
 add_subdirectory(Dialect/Ingot)
 add_subdirectory(Dialect/Tile)
 add_subdirectory(Conversion)

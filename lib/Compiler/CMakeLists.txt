@@ -16,6 +16,7 @@ add_ingot_library(IngotCompiler
   Registration.cpp
   Report.cpp
   Session.cpp
+  SourceText.cpp
   SpecializeSizes.cpp
   TunedSchedules.cpp
   Workspace.cpp

@@ -7,6 +7,7 @@
 #include "LaunchPlan.h"
 #include "ingot/Compiler/Passes.h"
 #include "ingot/Compiler/TunedSchedules.h"
+#include "ingot/Dialect/Ingot/IR/Limits.h"
 #include "ingot/Dialect/Ingot/IR/Safetensors.h"
 #include "ingot/Target/Kernel.h"
 
@@ -139,7 +140,8 @@ static FailureOr<SharedBytes> compileModule(ModuleOp module,
   }
 
   OwningOpRef<ModuleOp> fused = module.clone();
-  if (failed(verify(*fused)) || failed(loadExternalConstants(*fused)))
+  if (failed(verify(*fused)) || failed(verifyProgramLimits(*fused)) ||
+      failed(loadExternalConstants(*fused)))
     return failure();
   key = cache.getKey(*fused, describeSettings(targets, options));
   // A report is made along the way.
@@ -231,7 +233,7 @@ FailureOr<std::string> ingot::emit(ModuleOp module, Stage stage,
   OwningOpRef<ModuleOp> lowered = module.clone();
   if (tuned && stage > Stage::Fused)
     tuned->attach(*lowered, target);
-  if (failed(verify(*lowered)) ||
+  if (failed(verify(*lowered)) || failed(verifyProgramLimits(*lowered)) ||
       failed(runPipeline(*lowered, Stage::Ingot, stage, target)))
     return failure();
 

@@ -170,11 +170,8 @@ LogicalResult FunctionPlanner::bindSignature() {
 LogicalResult FunctionPlanner::bindConstant(ConstantOp constant) {
   if (isEmptyTensor(constant.getType()))
     return checkType(constant);
-  ElementsAttr value = constant.getValue();
-  if (value.isSplat() &&
-      *package::evaluate(countBytes(constant), {}) > maxSplatBytes)
-    return constant.emitOpError("repeats one value over more than 4 GiB");
-  buffers[constant] = {OperandKind::Constant, constants.getIndex(value)};
+  buffers[constant] = {OperandKind::Constant,
+                       constants.getIndex(constant.getValue())};
   return success();
 }
 
@@ -355,6 +352,20 @@ static LogicalResult planFunction(func::FuncOp function,
   return success();
 }
 
+static LogicalResult checkSplats(const ConstantPool &constants, Location loc) {
+  int64_t bytes = 0;
+  for (ElementsAttr constant : constants.getValues()) {
+    ShapedType type = constant.getShapedType();
+    if (constant.isSplat())
+      bytes += type.getNumElements() * type.getElementTypeBitWidth() / 8;
+    if (bytes > maxSplatBytes)
+      return emitError(loc)
+             << "constants that repeat one value, such as one of type " << type
+             << ", take more than 4 GiB";
+  }
+  return success();
+}
+
 FailureOr<LaunchPlans> ingot::planLaunches(ModuleOp module, const Chip &chip,
                                            ConstantPool &constants) {
   DenseMap<StringAttr, SmallVector<func::FuncOp>> variants;
@@ -373,5 +384,7 @@ FailureOr<LaunchPlans> ingot::planLaunches(ModuleOp module, const Chip &chip,
       return failure();
   if (plans.functions.empty())
     return emitError(module.getLoc(), "there is no public function to compile");
+  if (failed(checkSplats(constants, module.getLoc())))
+    return failure();
   return plans;
 }

@@ -2,20 +2,16 @@
 
 #include "ingot/Compiler/Compiler.h"
 #include "ingot/Compiler/Registration.h"
+#include "ingot/Compiler/SourceText.h"
+#include "ingot/Dialect/Ingot/IR/Limits.h"
+#include "ingot/Support/Text.h"
 
-#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/ConvertUTF.h"
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace mlir;
 using namespace ingot;
-
-/// MLIR's parser recurses on brackets, and would overflow the stack.
-constexpr int maxNesting = 256;
 
 Session::Session(raw_ostream &diagnostics)
     : handler(sources, &context, diagnostics) {
@@ -35,45 +31,6 @@ Session::Session(raw_ostream &diagnostics)
     diagnostics << error << "\n";
     return success();
   });
-}
-
-namespace {
-struct Flaw {
-  const char *place;
-  std::string message;
-};
-} // namespace
-
-/// Finds what MLIR's parser would crash on, or refuse without naming a
-/// character that the user may be unable to see.
-static std::optional<Flaw> findFlaw(StringRef source) {
-  int depth = 0;
-  for (size_t i = 0; i < source.size(); ++i) {
-    StringRef rest = source.drop_front(i);
-    if (rest.starts_with("//")) {
-      i += std::min(rest.find_first_of("\r\n"), rest.size());
-    } else if (rest.starts_with("->")) {
-      ++i;
-    } else if (source[i] == '"') {
-      for (++i; i < source.size() && source[i] != '"'; ++i)
-        i += source[i] == '\\';
-    } else if (StringRef(")]}>").contains(source[i])) {
-      depth = std::max(depth - 1, 0);
-    } else if (StringRef("([{<").contains(source[i]) && ++depth > maxNesting) {
-      return Flaw{
-          rest.begin(),
-          llvm::formatv("brackets nest more than {0} deep", maxNesting)};
-    } else if (source[i] == '\033') {
-      return Flaw{rest.begin(), "unexpected escape code; save the program "
-                                "without a terminal's colours"};
-    } else if (!llvm::isASCII(source[i])) {
-      return Flaw{
-          rest.begin(),
-          "unexpected character that is not ASCII, such as a no-break space or "
-          "a curly quote; only strings and comments may hold one"};
-    }
-  }
-  return std::nullopt;
 }
 
 static std::unique_ptr<llvm::MemoryBuffer> readFile(StringRef path,
@@ -115,18 +72,10 @@ OwningOpRef<ModuleOp> Session::parseContents(llvm::MemoryBufferRef file,
 
 OwningOpRef<ModuleOp> Session::parseString(StringRef source, StringRef name,
                                            bool verify) {
-  // PowerShell's redirection writes UTF-16.
-  std::string converted;
-  ArrayRef<char> bytes(source.data(), source.size());
-  if (llvm::hasUTF16ByteOrderMark(bytes) &&
-      llvm::convertUTF16ToUTF8String(bytes, converted))
-    source = converted;
-  source.consume_front("\xEF\xBB\xBF"); // A byte order mark.
   unsigned id = sources.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy(source, name), SMLoc());
+      llvm::MemoryBuffer::getMemBufferCopy(decodeText(source), name), SMLoc());
   source = sources.getMemoryBuffer(id)->getBuffer();
-  if (std::optional<Flaw> flaw =
-          isBytecode({source, name}) ? std::nullopt : findFlaw(source)) {
+  if (std::optional<Flaw> flaw = findFlaw(source, maxOps)) {
     auto [line, column] =
         sources.getLineAndColumn(SMLoc::getFromPointer(flaw->place), id);
     emitError(FileLineColLoc::get(&context, name, line, column))

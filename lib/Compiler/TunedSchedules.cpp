@@ -4,6 +4,7 @@
 #include "ingot/Compiler/Report.h"
 #include "ingot/Dialect/Ingot/IR/IngotOps.h"
 #include "ingot/Dialect/Tile/IR/TileOps.h"
+#include "ingot/Support/Text.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -15,16 +16,8 @@ namespace json = llvm::json;
 
 constexpr int64_t fileVersion = 1;
 
-/// The parsers recurse on brackets, and would overflow the stack.
-constexpr size_t maxScheduleLength = 256, maxNesting = 64;
-
-static bool nestsTooDeep(StringRef text) {
-  size_t depth = 0;
-  return llvm::any_of(text, [&](char c) {
-    depth -= depth > 0 && (c == ']' || c == '}');
-    return (c == '[' || c == '{') && ++depth > maxNesting;
-  });
-}
+/// MLIR's parser recurses on brackets, and would overflow the stack.
+constexpr size_t maxScheduleLength = 256;
 
 namespace {
 /// One element of the file's list.
@@ -58,10 +51,7 @@ static llvm::Error checkSchedule(StringRef text, MLIRContext *context) {
 }
 
 static llvm::Expected<std::vector<Entry>> parseEntries(StringRef text) {
-  text.consume_front("\xEF\xBB\xBF"); // A byte order mark.
-  if (nestsTooDeep(text))
-    return llvm::createStringError("brackets nest too deep for a tuning file");
-  llvm::Expected<json::Value> value = json::parse(text);
+  llvm::Expected<json::Value> value = parseJSON(text);
   if (!value)
     return value.takeError();
   json::Path::Root root("file");
@@ -92,7 +82,7 @@ llvm::Expected<TunedSchedules> TunedSchedules::read(StringRef path) {
   if (!file)
     return llvm::createFileError(path, file.getError());
   llvm::Expected<std::vector<Entry>> entries =
-      parseEntries((*file)->getBuffer());
+      parseEntries(decodeText((*file)->getBuffer()));
   if (!entries)
     return llvm::createFileError(path, entries.takeError());
   TunedSchedules schedules;

@@ -2,6 +2,7 @@
 
 #include "ingot/Harness/Npy.h"
 
+#include "ingot/Dialect/Ingot/IR/Limits.h"
 #include "ingot/Harness/Errors.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
@@ -15,6 +16,8 @@ using llvm::Expected;
 namespace endian = llvm::support::endian;
 
 constexpr llvm::StringLiteral magic = "\x93NUMPY";
+/// All that version 1 can have, and more than plain numbers need.
+constexpr size_t maxHeaderBytes = UINT16_MAX;
 
 namespace {
 /// How a file stores one element: NumPy's type string, such as "<f4".
@@ -84,6 +87,8 @@ static Expected<Header> parseHeader(StringRef text) {
     if (word.getAsInteger(10, extent) || extent < 0)
       return badInput("its shape ({0}) is not a list of sizes", *extents);
   }
+  if (llvm::Error error = ingot::checkShapeLimits(header.shape))
+    return badInput("it {0}", llvm::toString(std::move(error)));
   return header;
 }
 
@@ -99,16 +104,16 @@ Expected<HostTensor> ingot::harness::parseNpy(StringRef bytes,
   bytes = bytes.drop_front(version == 1 ? 4 : 6);
   if (bytes.size() < headerSize)
     return badInput("the file ends inside its header");
+  if (headerSize > maxHeaderBytes)
+    return badInput("its header has {0} bytes, but the limit is {1}",
+                    headerSize, maxHeaderBytes);
   Expected<Header> header = parseHeader(bytes.take_front(headerSize));
   if (!header)
     return header.takeError();
   bytes = bytes.drop_front(headerSize);
 
   const Shape &shape = header->shape;
-  int64_t dataSize = header->encoding.width;
-  for (int64_t extent : shape)
-    if (llvm::MulOverflow(dataSize, extent, dataSize))
-      return badInput("its shape is too large");
+  int64_t dataSize = header->encoding.width * getNumElements(shape);
   if (size_t(dataSize) != bytes.size())
     return badInput("its shape needs {0} bytes of data, but it has {1}",
                     dataSize, bytes.size());

@@ -3,6 +3,7 @@
 #include "Graph.h"
 
 #include "TensorReader.h"
+#include "ingot/Dialect/Ingot/IR/Limits.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
@@ -16,10 +17,12 @@ namespace ingot::importer {
 namespace {
 
 /// One attempt at the import. It ends early if a node changes the symbols.
-class GraphImporter {
+class GraphImporter : OpBuilder::Listener {
 public:
   GraphImporter(const TensorBuilder &builder, const GraphContext &graph)
-      : builder(builder), graph(graph) {}
+      : builder(builder), graph(graph) {
+    this->builder.setListener(this);
+  }
 
   LogicalResult addInput(StringRef name, Tensor tensor, Block &body);
   LogicalResult addConstant(StringRef name, Tensor tensor,
@@ -29,6 +32,9 @@ public:
   FailureOr<Value> getResult(StringRef name, const Tensor &tensor);
 
 private:
+  void notifyOperationInserted(Operation *, OpBuilder::InsertPoint) override {
+    ++numOps;
+  }
   TensorBuilder at(StringRef name);
   FailureOr<Tensor> lookUp(TensorBuilder &user, StringRef name);
   LogicalResult importIf(Node &node, const onnx::NodeProto &proto);
@@ -38,6 +44,7 @@ private:
   const GraphContext &graph;
   /// Names are unique across a graph and the branches in it.
   llvm::StringMap<Tensor> tensors;
+  size_t numOps = 0;
 };
 
 /// The types that a graph declares for its inputs, with the options applied.
@@ -167,6 +174,9 @@ LogicalResult Signature::declareSizes() {
                        << size->second << ", which is outside its bounds";
       else
         sizes.declare(name, {size->second, size->second});
+      if (sizes.getNumSymbols() > maxSizes)
+        return error() << "the model has more than " << maxSizes
+                       << " run-time sizes" << fixSizesHint;
     }
   for (const auto &[name, bounds] : options.sizes) {
     if (!sizes.contains(name))
@@ -190,10 +200,11 @@ LogicalResult Signature::read(const onnx::GraphProto &graph,
     if (!llvm::is_contained(names, quote(name)))
       return error() << "the model has no input " << quote(name)
                      << "; its inputs are [" << llvm::join(names, ", ") << "]";
-  for (const OnnxModel::Input &input : inputs)
-    IMPORT_TRY(readInput(*llvm::find_if(graph.input(), [&](const auto &info) {
-      return info.name() == input.name;
-    })));
+  // The inputs are in the graph's order.
+  for (const onnx::ValueInfoProto &info : graph.input())
+    if (types.size() < inputs.size() &&
+        info.name() == inputs[types.size()].name)
+      IMPORT_TRY(readInput(info));
   return declareSizes();
 }
 
@@ -292,6 +303,23 @@ static LogicalResult checkInputs(Node &node, const Rule &rule) {
   return success();
 }
 
+/// Takes the operators of `size` from `budget`, and stops if that runs out.
+static bool spend(AffineExpr size, int64_t &budget) {
+  auto binary = dyn_cast<AffineBinaryOpExpr>(size);
+  return !binary || (--budget >= 0 && spend(binary.getLHS(), budget) &&
+                     spend(binary.getRHS(), budget));
+}
+
+/// Each node can double a formula's length, and so the time to look at it.
+static bool hasLongFormula(const Tensor &tensor) {
+  auto isLong = [](AffineExpr size) {
+    int64_t budget = maxOperators;
+    return !spend(size, budget);
+  };
+  return llvm::any_of(tensor.shape, isLong) ||
+         llvm::any_of(tensor.known, [&](Scalar x) { return isLong(x.size); });
+}
+
 LogicalResult GraphImporter::importNode(const onnx::NodeProto &proto) {
   TensorBuilder b = at(getName(proto));
   SmallVector<Tensor, 3> inputs;
@@ -316,9 +344,15 @@ LogicalResult GraphImporter::importNode(const onnx::NodeProto &proto) {
       continue;
     if (!output)
       return node.error() << "output " << quote(name) << " is not supported";
+    if (hasLongFormula(output))
+      return node.error() << "gives a formula of the run-time sizes with more "
+                             "than "
+                          << maxOperators << " operators";
     IMPORT_TRY(node.checkShape(output.shape));
     tensors[name] = output;
   }
+  if (numOps > maxOps)
+    return node.error() << "the program has more than " << maxOps << " ops";
   return failure(node.hasFailed());
 }
 

@@ -3,10 +3,12 @@
 #include "Graph.h"
 #include "TensorReader.h"
 
+#include "ingot/Dialect/Ingot/IR/Limits.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "onnx.pb.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -14,6 +16,7 @@ using namespace ingot::importer;
 
 /// A later opset may change what an op means.
 constexpr int64_t newestOpset = 29;
+constexpr size_t maxNodes = 100'000;
 
 namespace {
 class Model : public OnnxModel {
@@ -50,6 +53,25 @@ static void walk(const onnx::GraphProto &graph,
       for (const onnx::AttributeProto &attribute : node.attribute())
         walk(attribute.g(), visit);
   }
+}
+
+/// Returns which limit `graph` exceeds, if any.
+static std::string findExcess(const onnx::GraphProto &graph) {
+  size_t nodes = 0;
+  // Before version 4, each initialiser is listed as an input too.
+  int longest = std::max(graph.input_size() - graph.initializer_size(),
+                         graph.output_size());
+  walk(graph, [&](const onnx::NodeProto &node) {
+    ++nodes;
+    longest = std::max({longest, node.input_size(), node.output_size()});
+  });
+  if (nodes > maxNodes)
+    return llvm::formatv("{0} nodes, but the limit is {1}", nodes, maxNodes);
+  if (size_t(longest) > maxListLength)
+    return llvm::formatv(
+        "a list of {0} inputs or outputs, but the limit is {1}", longest,
+        maxListLength);
+  return {};
 }
 
 /// Returns a line for each node that has no rule, or an unknown attribute.
@@ -100,16 +122,20 @@ LogicalResult Model::read(llvm::MemoryBufferRef buffer) {
   if (bytes.size() > INT_MAX)
     return error() << "exceeds protobuf's limit of 2 GiB; save the model with "
                       "external data";
+  // Protobuf refuses messages that nest more than 100 deep.
   if (!proto.ParseFromArray(bytes.data(), int(bytes.size())) ||
       !proto.has_graph())
     return error() << (bytes.starts_with("version https://git-lfs")
                            ? "is a Git LFS pointer; fetch the model itself"
-                           : "is not an ONNX model, or is cut short");
+                           : "is not an ONNX model, is cut short, or nests "
+                             "graphs more than 31 deep");
   for (const onnx::OperatorSetIdProto &set : proto.opset_import())
     if (set.domain().empty() || set.domain() == "ai.onnx")
       opset = set.version();
 
   const onnx::GraphProto &graph = proto.graph();
+  if (std::string excess = findExcess(graph); !excess.empty())
+    return error() << "has " << excess;
   if (SmallVector<std::string> lines = findUnsupported(graph); !lines.empty())
     return error() << "has " << lines.size() << " unsupported "
                    << (lines.size() == 1 ? "node" : "nodes") << ":\n  "

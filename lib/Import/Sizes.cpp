@@ -43,7 +43,8 @@ struct Product {
       return;
     }
     int64_t divisor = getConstant(size).value_or(size.getLargestKnownDivisor());
-    if (llvm::MulOverflow(number, divisor, number))
+    // The least integer has no magnitude, and so no greatest common divisor.
+    if (llvm::MulOverflow(number, divisor, number) || number == INT64_MIN)
       number = INT64_MAX;
     if (!getConstant(size))
       factors.push_back(simplifySize(size.floorDiv(divisor)));

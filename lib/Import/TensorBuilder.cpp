@@ -7,6 +7,7 @@
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/Support/Endian.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 
@@ -161,9 +162,19 @@ static Value createPointwise(TensorBuilder &b, RankedTensorType type,
 
 static Number copy(Numbers x) { return x[0]; }
 
+bool TensorBuilder::checkFitsDevice(double integer) {
+  if (integer >= INT32_MIN && integer <= INT32_MAX)
+    return true;
+  if (!hasFailed())
+    error() << "needs the integer " << llvm::formatv("{0:f0}", integer).str()
+            << " on the device, where integers have 32 bits";
+  return false;
+}
+
 /// A kernel learns a run-time size by reading an iota at that place.
 Value TensorBuilder::materializeSize(Scalar scalar, Type stored) {
-  auto least = int64_t(std::min(sizes.getLeast(scalar.size), 0.0));
+  double bound = sizes.getLeast(scalar.size);
+  auto least = checkFitsDevice(bound) ? int64_t(std::min(bound, 0.0)) : 0;
   return createPointwise(
       *this, getType(size(1), stored), iota(size(INT32_MAX)).value,
       getIndexMap(1, scalar.size - least, context), [&](Numbers x) {
@@ -196,9 +207,7 @@ Value TensorBuilder::materialize(const Tensor &tensor) {
         continue;
       }
       int64_t whole = *getConstant(scalar.size);
-      if (!llvm::isInt<32>(whole) && !hasFailed())
-        error() << "needs the integer " << whole
-                << " on the device, where integers have 32 bits";
+      checkFitsDevice(double(whole));
       elements.push_back(getIntegerAttr(
           stored, APInt(64, whole).trunc(stored.getIntOrFloatBitWidth())));
     }

@@ -50,6 +50,8 @@ public:
                                           const llvm::Twine &what);
   /// Checks the dialect's limits, and keeps run-time dimensions above zero.
   mlir::LogicalResult checkShape(llvm::ArrayRef<mlir::AffineExpr> shape);
+  /// Reports an integer that no kernel can hold.
+  bool checkFitsDevice(double integer);
   mlir::FailureOr<Shape> broadcastShapes(llvm::ArrayRef<Tensor> tensors);
 
   // Types and values.

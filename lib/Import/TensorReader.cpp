@@ -2,7 +2,8 @@
 
 #include "TensorReader.h"
 
-#include "ingot/Dialect/Ingot/IR/Shapes.h"
+#include "ingot/Dialect/Ingot/IR/Limits.h"
+#include "mlir/IR/Builders.h"
 #include "onnx.pb.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -81,6 +82,49 @@ std::vector<std::string> TensorReader::getDataFiles() const {
   return paths;
 }
 
+/// Returns whether `file`, whose links have been followed, belongs to a model.
+static bool liesWithModel(StringRef file, StringRef modelPath) {
+  SmallString<128> folder(path::parent_path(modelPath)), real;
+  path::append(folder, ".");
+  if (!fs::real_path(folder, real) &&
+      std::mismatch(path::begin(real), path::end(real), path::begin(file),
+                    path::end(file))
+              .first == path::end(real))
+    return true;
+  // In Hugging Face's cache both are links into one folder of blobs.
+  return !fs::real_path(modelPath, real) &&
+         path::parent_path(real) == path::parent_path(file);
+}
+
+static Expected<std::unique_ptr<llvm::MemoryBuffer>>
+openDataFile(StringRef modelPath, StringRef location) {
+  auto leaves = [&] {
+    return invalid("its data file {0} is outside the model's folder",
+                   quote(location));
+  };
+  auto cannotRead = [&](std::error_code error) {
+    return invalid("cannot read its data file {0}: {1}", quote(location),
+                   error.message());
+  };
+  SmallString<128> plain(location), named(path::parent_path(modelPath)), real;
+  path::remove_dots(plain, /*remove_dot_dot=*/true);
+  if (path::is_absolute(plain) || *path::begin(plain) == ".." ||
+      location.contains('\0'))
+    return leaves();
+  path::append(named, location);
+  if (std::error_code error = fs::real_path(named, real))
+    return cannotRead(error);
+  if (!liesWithModel(real, modelPath))
+    return leaves();
+  if (!fs::is_regular_file(real))
+    return invalid("its data file {0} is not a file", quote(location));
+  auto file = llvm::MemoryBuffer::getFile(real, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/false);
+  if (!file)
+    return cannotRead(file.getError());
+  return std::move(*file);
+}
+
 Expected<StringRef> TensorReader::readExternal(const onnx::TensorProto &proto,
                                                size_t size) {
   StringRef location;
@@ -95,32 +139,9 @@ Expected<StringRef> TensorReader::readExternal(const onnx::TensorProto &proto,
   }
 
   std::unique_ptr<llvm::MemoryBuffer> &file = files[location];
-  if (!file) {
-    SmallString<128> folder(path::parent_path(modelPath)), root, target;
-    path::append(folder, ".");
-    if (std::error_code error = fs::real_path(folder, root))
-      return llvm::createFileError(folder, error);
-    path::append(folder, location);
-    // Links are resolved first, so that none leads out of the folder.
-    std::error_code error = fs::real_path(folder, target);
-    bool isInside = std::mismatch(path::begin(root), path::end(root),
-                                  path::begin(target), path::end(target))
-                        .first == path::end(root);
-    if (path::is_absolute(location) || location.contains('\0') ||
-        (!error && !isInside))
-      return invalid("its data file {0} is outside the model's folder",
-                     quote(location));
-    if (!error && !fs::is_regular_file(target))
-      return invalid("its data file {0} is not a file", quote(location));
-    auto opened =
-        error ? error
-              : llvm::MemoryBuffer::getFile(target, /*IsText=*/false,
-                                            /*RequiresNullTerminator=*/false);
-    if (!opened)
-      return invalid("cannot read its data file {0}: {1}", quote(location),
-                     opened.getError().message());
-    file = std::move(*opened);
-  }
+  if (!file)
+    if (llvm::Error error = openDataFile(modelPath, location).moveInto(file))
+      return error;
   if (offset > file->getBufferSize() || length > file->getBufferSize() - offset)
     return invalid("its {0} bytes at offset {1} are beyond the end of {2}",
                    length, offset, quote(location));
@@ -162,13 +183,13 @@ Expected<Tensor> TensorReader::readBytes(const onnx::TensorProto &proto) {
   if (llvm::Error error =
           getElementType(proto.data_type(), context).moveInto(tensor.element))
     return error;
-  int64_t count = 1;
-  for (int64_t size : proto.dims()) {
-    if (size < 0 || llvm::MulOverflow(count, size, count) ||
-        std::max(count, size) > maxElements)
-      return invalid("its shape is negative or too large");
-    tensor.shape.push_back(getAffineConstantExpr(size, context));
-  }
+  ArrayRef<int64_t> dims(proto.dims().data(), proto.dims_size());
+  if (llvm::any_of(dims, [](int64_t size) { return size < 0; }))
+    return invalid("its shape is negative");
+  if (llvm::Error error = checkShapeLimits(dims))
+    return invalid("it {0}", toString(std::move(error)));
+  tensor.shape = getAffineConstantExprs(dims, context);
+  int64_t count = llvm::product_of(dims);
 
   unsigned bits = tensor.element.getIntOrFloatBitWidth();
   bits = bits == 1 ? 8 : bits;

@@ -2,8 +2,8 @@
 
 #include "ingot/Harness/Driver/Log.h"
 
+#include "ingot/Support/Text.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Path.h"
 
 #include <map>
@@ -79,13 +79,9 @@ findCommand(StringRef line, llvm::function_ref<bool(StringRef)> isBase) {
   return command;
 }
 
-std::string ingot::harness::normalizeText(StringRef log) {
-  // PowerShell's redirection writes UTF-16.
-  std::string converted, text;
-  ArrayRef<char> bytes(log.data(), log.size());
-  if (llvm::hasUTF16ByteOrderMark(bytes) &&
-      llvm::convertUTF16ToUTF8String(bytes, converted))
-    log = converted;
+std::string ingot::harness::normalizeText(StringRef bytes) {
+  std::string decoded = decodeText(bytes), text;
+  StringRef log = decoded;
   while (!log.empty()) {
     if (log.consume_front("\r\n") || log.consume_front("\r"))
       text += '\n';
@@ -116,7 +112,9 @@ ingot::harness::findCommands(StringRef log,
       StringRef piece;
       std::tie(piece, log) = log.split('\n');
       piece = piece.rtrim();
-      continues = piece.consume_back("\\");
+      // As a shell, cmd and PowerShell continue a line.
+      continues = piece.consume_back("\\") || piece.consume_back(" ^") ||
+                  piece.consume_back(" `");
       line += piece.str() + " ";
     }
     std::vector<std::string> words = findCommand(line, isBase);

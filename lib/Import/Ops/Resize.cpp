@@ -16,7 +16,7 @@ using namespace mlir;
 namespace ingot::importer {
 
 constexpr double maxScale = 1 << 14;
-constexpr int64_t maxTableEntries = 1 << 24;
+constexpr int64_t maxTableEntries = 1 << 20;
 
 namespace {
 

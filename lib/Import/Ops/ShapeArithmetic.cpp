@@ -330,6 +330,10 @@ static Result convertRange(Node &node) {
   } else {
     IMPORT_LET(start, node.getKnownSizes(0, "start"));
     IMPORT_LET(limit, node.getKnownSizes(1, "limit"));
+    for (AffineExpr end : {start.front(), limit.front()})
+      if (end == maxElements || end == -maxElements)
+        return node.error() << "'start' and 'limit' must be less than 2^"
+                            << llvm::Log2_64(maxElements) << " in magnitude";
     AffineExpr distance = (limit.front() - start.front()) * (step < 0 ? -1 : 1);
     auto stride = int64_t(std::abs(step));
     length = simplifySize((distance + stride - 1).floorDiv(stride));
@@ -337,13 +341,18 @@ static Result convertRange(Node &node) {
   result.shape = {getConstant(length).value_or(0) < 0 ? node.size(0) : length};
 
   std::optional<int64_t> count = countIfSmall(result.shape);
-  if (!count)
+  Scalar start = node[0].at(0);
+  if (!count) {
+    if (!result.isFloat() && !(node.checkFitsDevice(step) &&
+                               node.checkFitsDevice(node.getSizes().getLeast(
+                                   start.size + (length - 1) * int64_t(step)))))
+      return failure();
     return node.map(
         result.element, {node.iota(length), node.reshape(node[0], {})},
         [&](Numbers x) {
           return x[1] + (x[1].isFloat() ? x[0].toFloat() : x[0]) * step;
         });
-  Scalar start = node[0].at(0);
+  }
   for (int64_t index : llvm::seq(*count))
     result.known.push_back(
         result.isFloat()

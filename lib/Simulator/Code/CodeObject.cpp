@@ -97,7 +97,7 @@ static bool hasOnlyStringKeys(StringRef blob) {
 }
 
 Error Reader::readSegment(const object::ELF64LE::Phdr &segment) {
-  constexpr uint64_t maxImageBytes = 1 << 30;
+  constexpr uint64_t maxImageBytes = 1 << 28;
   Expected<ArrayRef<uint8_t>> contents = elf.getSegmentContents(segment);
   if (!contents)
     return contents.takeError();
@@ -141,6 +141,13 @@ Error Reader::readSymbols() {
         variables[name] = range;
     }
   }
+  // Functions that overlap, or lie in zeros that the file leaves out, could
+  // take any time to decode.
+  uint64_t codeBytes = 0;
+  for (ImageRange function : make_second_range(functions))
+    codeBytes += function.size;
+  if (codeBytes > elf.getBufSize())
+    return createStringError("its functions are longer than the file");
   return Error::success();
 }
 

@@ -105,7 +105,7 @@ func.func @f() {
 // -----
 
 func.func @f() {
-  // expected-error @+1 {{the header nests too deeply}}
+  // expected-error @+1 {{brackets nest more than 64 deep}}
   %0 = ingot.external_constant "half" from "deep.safetensors" : tensor<3xf16>
   return
 }

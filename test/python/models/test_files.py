@@ -131,9 +131,24 @@ def test_external_data_stays_in_the_folder(tmp_path):
         check(point_at(location), model, make_inputs(model))
     for location in "../model.bin", "outer", str(tmp_path / "model.bin"):
         assert "is outside the model's folder" in refuse(point_at(location))
+    # Whether such a file exists is not given away.
+    for location in "../gone", "data/../../gone", str(tmp_path / "gone"):
+        assert "is outside the model's folder" in refuse(point_at(location))
     assert "cannot read its data file 'gone'" in refuse(point_at("gone"))
     assert "is not a file" in refuse(point_at("data"))
     assert "beyond the end" in refuse(point_at("inner", offset=5))
+
+    # Hugging Face's cache keeps links to the model and its data in another folder.
+    snapshot = tmp_path / "snapshots/main"
+    snapshot.mkdir(parents=True)
+    (folder / "blob").write_bytes((folder / "inner").read_bytes())
+    (snapshot / "m.onnx").symlink_to("../../model/m.onnx")
+    (snapshot / "m.data").symlink_to("../../model/blob")
+    (snapshot / "outer").symlink_to("../../model.bin")
+    point_at("m.data")
+    check(snapshot / "m.onnx", model, make_inputs(model))
+    point_at("outer")
+    assert "is outside the model's folder" in refuse(snapshot / "m.onnx")
 
 
 def test_a_folder_of_cases(tmp_path):

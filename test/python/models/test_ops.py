@@ -99,6 +99,44 @@ CASES = {
         z = GRU<hidden_size = 2, activations = ["HardSigmoid", "ScaledTanh"],
                 activation_alpha = [0.3, 0.8], activation_beta = [0.4, 1.5]>
                (x, w, r, b) }""",
+    "activations": """(float[3, 11] x, float[11] s)
+        => (float[] a, float[] b, float[] c) {
+        d = Celu<alpha = 2.0>(x)  e = Elu<alpha = 0.5>(x)  f = Gelu(x)
+        g = Gelu<approximate = "tanh">(x)  h = HardSigmoid<beta = 0.25>(x)
+        i = HardSwish(x)  j = LeakyRelu<alpha = 0.5>(x)  k = Mish(x)  l = PRelu(x, s)
+        m = Selu(x)  n = Softplus(x)  o = Softsign(x)  p = Tanh(x)
+        q = ThresholdedRelu<alpha = 0.5>(x)  r = Clip(x)
+        a = Sum(d, e, f, g, h)  b = Mean(i, j, k, l)  c = Sum(m, n, o, p, q, r) }""",
+    "functions": """(float[3, 11] x, float[11] s, bool[11] t)
+        => (float[] a, float[] b, bool[] c) {
+        d = Ceil(x)  e = Erf(x)  f = Exp(x)  g = Log(f)  h = Min(x, s)  i = Neg(x)
+        j = Reciprocal(f)  k = Round(x)  l = Sign(x)  m = Sqrt(f)  n = Greater(x, s)
+        o = GreaterOrEqual(x, s)  p = LessOrEqual(x, s)  q = IsNaN(x)  r = And(n, t)
+        a = Sum(d, e, g, h)  b = Sum(i, j, k, l, m)
+        u = And(o, p)  v = Or(r, u)  c = Or(v, q) }""",
+    "layers": """(float[2, 4, 5, 6] x, float[6, 2, 3, 2] w, float[4] v, float[3, 4] m)
+        => (float[] c, float[] b, float[] l, float[] a, float[] g)
+        <float[4] variance = {1, 2, 3, 4}> {
+        c = Conv<group = 2, dilations = [1, 2], pads = [1, 0, 2, 1], strides = [2, 1]>
+                (x, w)
+        b = BatchNormalization<epsilon = 0.01>(x, v, v, v, variance)
+        l = LRN<size = 3, alpha = 0.5>(x)  a = GlobalAveragePool(x)
+        p = GlobalMaxPool(x)  f = Flatten<axis = 1>(p)  d = Dropout(f)
+        g = Gemm<transB = 1, alpha = 0.5>(d, m) }""",
+    "more reductions": """(float[2, 5, 3] x) => (float[] a, float[] b, int64[] c)
+        <int64[1] axes = {1}> {
+        d = ReduceL1(x, axes)  e = ReduceMax(x, axes)  f = ReduceMin(x, axes)
+        g = ReduceSumSquare(x, axes)  h = ReduceLogSum(d, axes)
+        a = Sum(e, f, g, h)  b = LogSoftmax<axis = 1>(x)  c = ArgMin<axis = -1>(x) }""",
+    "made from shapes": """(float[2, 1] x) => (float[] e, float[] r, int64[] i)
+        <int64[2] s = {2, 3}, int64[1] one = {1}, int64 from = {7}, int64 to = {-9},
+         float start = {0.5}, float end = {2000}, float step = {1.5}> {
+        c = ConstantOfShape<value = float[1] {2.5}>(s)  q = Squeeze(x, one)
+        u = Unsqueeze(q, one)  b = Expand(x, s)  e = Sum(c, u, b)
+        k = Constant<value_int = -3>()  i = Range(from, to, k)
+        r = Range(start, end, step) }""",
+    "rnn": """(float[4, 2, 3] x, float[1, 2, 3] w, float[1, 2, 2] r) => (float[] y) {
+        y = RNN<hidden_size = 2, activations = ["Relu"]>(x, w, r) }""",
     "branches": """(float[2, 1] x) => (float[] y) <int64[1] one = {1}> {
         width = Shape<start = 1>(x)  thin = Equal(width, one)
         y = If(thin) <then_branch = a () => (float[] s) { s = Squeeze(x, one) },

@@ -175,6 +175,33 @@ TEST(Compiler, ReturnsDiagnosticsAndPrintsNothing) {
   EXPECT_FALSE(compilation);
 }
 
+TEST(Compiler, ReadsTextAsWindowsSavesIt) {
+  std::string marked = "\xEF\xBB\xBF", wide = "\xFF\xFE";
+  for (char letter : std::string(relu)) {
+    marked += letter == '\n' ? "\r\n\t" : std::string{letter};
+    wide += {letter, '\0'};
+  }
+  for (const std::string &text : {marked, wide}) {
+    CompilationHandle compilation;
+    ASSERT_OK(compileText(text, compilation));
+    EXPECT_THAT(run(compilation, {-1, 2}, 2), ElementsAre(0, 2));
+  }
+}
+
+TEST(Compiler, RefusesWhatIsPastTheLimits) {
+  std::string arguments = "tensor<2xf32>";
+  for (int i = 0; i < 16384; ++i)
+    arguments += ", tensor<2xf32>";
+  const std::pair<std::string, std::string> cases[] = {
+      {"#a = " + std::string(100000, '['), "nest more than 256 deep"},
+      {"#a = affine_map<(d) -> (" + std::string(100000, '-'),
+       "more than 1024 operators"},
+      {"func.func private @f(" + arguments + ")", "16385 arguments"}};
+  CompilationHandle compilation;
+  for (const auto &[text, message] : cases)
+    EXPECT_FAILS(compileText(text, compilation), IngotInvalidProgram, message);
+}
+
 TEST(Compiler, GivesEachThreadTheSameBytes) {
   CompilationHandle compilations[4];
   std::vector<std::jthread> threads;

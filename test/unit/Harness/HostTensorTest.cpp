@@ -102,7 +102,12 @@ TEST(Npy, NamesWhatIsWrong) {
   EXPECT_EQ(getError("'<f4'", "(2,)"),
             "its shape needs 8 bytes of data, but it has 4");
   EXPECT_EQ(getError("'<f4'", "(4294967296, 4294967296)"),
-            "its shape is too large");
+            "it has the shape [4294967296, 4294967296], which exceeds the "
+            "limit of 2^48 elements");
+  EXPECT_TRUE(StringRef(getError("'<f4'", "(0, 4294967296, 4294967296)"))
+                  .ends_with("2^48 elements"));
+  EXPECT_EQ(getError("'<f4'", "(1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1)"),
+            "it has rank 17, but the limit is 16");
   EXPECT_EQ(getError("'<f4'", "(-1,)"),
             "its shape (-1,) is not a list of sizes");
   EXPECT_TRUE(

@@ -37,13 +37,14 @@ TEST(File, RejectsEveryOtherLength) {
   EXPECT_THAT(getError(file), HasSubstr("too long"));
 }
 
-TEST(File, NoticesEveryChangedBit) {
+TEST(File, NoticesEveryChangedByte) {
   std::vector<uint8_t> file = serialize(makePackage());
-  for (size_t bit = 0; bit < file.size() * 8; ++bit) {
-    file[bit / 8] ^= 1 << bit % 8;
-    ASSERT_NE(getError(file), "") << "bit " << bit;
-    file[bit / 8] ^= 1 << bit % 8;
-  }
+  for (size_t i = 0; i < file.size(); ++i)
+    for (unsigned change = 1; change < 256; ++change) {
+      file[i] ^= change;
+      ASSERT_NE(getError(file), "") << "byte " << i << " ^ " << change;
+      file[i] ^= change;
+    }
 }
 
 TEST(File, ValidatesBehindAMatchingChecksum) {

@@ -5,8 +5,10 @@
 #include <gmock/gmock.h>
 #include <hip/hip_runtime_api.h>
 
+#include <elf.h>
 #include <fstream>
 #include <set>
+#include <span>
 #include <thread>
 
 using testing::Each;
@@ -231,6 +233,30 @@ TEST_F(Hip, SurvivesAnyDamagedByteOfACodeObject) {
     EXPECT_OK(hipModuleUnload(other));
   }
   EXPECT_GT(refused, 0u);
+}
+
+TEST_F(Hip, RefusesMoreCodeThanTheFileHolds) {
+  constexpr uint64_t claimed = 1 << 24;
+  std::string file = readKernels();
+  auto *header = reinterpret_cast<Elf64_Ehdr *>(file.data());
+  for (Elf64_Phdr &segment :
+       std::span(reinterpret_cast<Elf64_Phdr *>(&file[header->e_phoff]),
+                 header->e_phnum))
+    segment.p_memsz = 2 * claimed;
+  hipModule_t other;
+  ASSERT_EQ(hipModuleLoadData(&other, file.data()), hipSuccess);
+  EXPECT_OK(hipModuleUnload(other));
+
+  for (Elf64_Shdr &section :
+       std::span(reinterpret_cast<Elf64_Shdr *>(&file[header->e_shoff]),
+                 header->e_shnum))
+    if (section.sh_type == SHT_SYMTAB)
+      for (Elf64_Sym &symbol :
+           std::span(reinterpret_cast<Elf64_Sym *>(&file[section.sh_offset]),
+                     section.sh_size / sizeof(Elf64_Sym)))
+        if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC)
+          symbol.st_size = claimed;
+  EXPECT_EQ(hipModuleLoadData(&other, file.data()), hipErrorInvalidImage);
 }
 
 TEST_F(Hip, TheSeedDecidesTheOrderOfWaves) {

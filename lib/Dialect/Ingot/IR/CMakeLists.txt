@@ -16,6 +16,7 @@ add_ingot_library(IngotDialect
   FormatTag.cpp
   IngotDialect.cpp
   IngotOps.cpp
+  Limits.cpp
   MovementOps.cpp
   PoolOps.cpp
   Primitives.cpp
@@ -28,4 +29,8 @@ add_ingot_library(IngotDialect
   ScalarBody.cpp
   ScalarOps.cpp
   Shapes.cpp
-  Verification.cpp)
+  Verification.cpp
+
+  LINK
+  IngotSupport
+)

@@ -7,8 +7,8 @@
 
 #include "ingot/Dialect/Ingot/IR/Safetensors.h"
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
+#include "ingot/Support/Text.h"
 #include "llvm/Support/Endian.h"
-#include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/ScopedPrinter.h"
@@ -36,23 +36,6 @@ private:
 
 } // namespace
 
-/// LLVM's JSON parser recurses, so deep nesting would overflow the stack.
-static bool nestsTooDeeply(StringRef text) {
-  constexpr int maxDepth = 64;
-  int depth = 0;
-  bool inString = false;
-  for (size_t i = 0; i < text.size() && depth <= maxDepth; ++i) {
-    if (text[i] == '\\')
-      ++i;
-    else if (text[i] == '"')
-      inString = !inString;
-    else if (!inString)
-      depth +=
-          StringRef("[{").contains(text[i]) - StringRef("]}").contains(text[i]);
-  }
-  return depth > maxDepth;
-}
-
 Expected<SafetensorsFile> SafetensorsFile::open(StringRef path) {
   auto buffer = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
                                             /*RequiresNullTerminator=*/false);
@@ -66,9 +49,7 @@ Expected<SafetensorsFile> SafetensorsFile::open(StringRef path) {
     return createStringError("the file is truncated or is not safetensors");
   StringRef text =
       rest.take_front(llvm::support::endian::read64le(bytes.data()));
-  if (nestsTooDeeply(text))
-    return createStringError("the header nests too deeply");
-  Expected<json::Value> header = json::parse(text);
+  Expected<json::Value> header = parseJSON(text);
   if (!header)
     return createStringError("the header is not JSON: " +
                              toString(header.takeError()));

@@ -1,6 +1,7 @@
 //===- Shapes.cpp - Symbolic shapes, broadcasting and limits --------------===//
 
 #include "ingot/Dialect/Ingot/IR/Shapes.h"
+#include "ingot/Dialect/Ingot/IR/Limits.h"
 #include "ingot/Package/BatchNormShape.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -170,18 +171,11 @@ bool ingot::isEmptyTensor(Type type) {
 LogicalResult
 ingot::verifyShapeLimits(ArrayRef<int64_t> shape,
                          function_ref<InFlightDiagnostic()> emitError) {
-  if (std::ssize(shape) > maxRank)
-    return emitError() << "has rank " << shape.size() << ", but the limit is "
-                       << maxRank;
-  int64_t elements = 1;
-  for (int64_t size : llvm::make_filter_range(shape, ShapedType::isStatic)) {
+  if (llvm::Error error = checkShapeLimits(shape))
+    return emitError() << toString(std::move(error));
+  for (int64_t size : llvm::make_filter_range(shape, ShapedType::isStatic))
     if (size < 1)
       return emitError() << "has the empty shape " << formatShape(shape);
-    if (llvm::MulOverflow(elements, size, elements) || elements > maxElements)
-      return emitError() << "has the shape " << formatShape(shape)
-                         << ", which exceeds the limit of 2^"
-                         << llvm::Log2_64(maxElements) << " elements";
-  }
   return success();
 }
 

@@ -1,0 +1,1 @@
+add_ingot_library(IngotSupport Text.cpp)
