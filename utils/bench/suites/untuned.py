@@ -22,7 +22,7 @@ DIRECTIONS = {
     "fwd": ("conv", "xw", "y"),
     "dgrad": ("conv_data_grad", "yw", "x"),
     "wgrad": ("conv_weight_grad", "xy", "w"),
-    "transposed": ("conv_data_grad", "yw", "x"),
+    "transposed": ("conv_transpose", "yw", "x"),
 }
 #: Keeps the float64 reference of a fresh problem quick.
 MAX_FLOPS = 5 * 10**10
