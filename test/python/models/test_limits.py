@@ -96,7 +96,7 @@ PROGRAMS = {
         lambda: function(arguments=f"%x: tensor<0x{2**62}x{2**62}xf32>"),
         "limit of 2^48",
     ),
-    "large splat": (lambda: splats(1, 2**47), "more than 4 GiB"),
+    "large splat": (lambda: splats(1, 2**36), "more than 4 GiB"),
     "many splats": (lambda: splats(100, 2**31), "more than 4 GiB"),
 }
 
