@@ -108,8 +108,9 @@ std::string Scanner::visitAlias(StringRef name) {
   auto alias = aliases.find(name);
   if (alias == aliases.end())
     return {};
-  if (!defined.empty() &&
-      (definition.expansions += alias->second.expansions) > maxExpansions)
+  if (!defined.empty())
+    definition.expansions += alias->second.expansions;
+  if (definition.expansions > maxExpansions)
     return formatv("{0} expands to more than {1} aliases", defined,
                    maxExpansions);
   return nest(open.size() + alias->second.depth);

@@ -306,8 +306,11 @@ static LogicalResult checkInputs(Node &node, const Rule &rule) {
 /// Takes the operators of `size` from `budget`, and stops if that runs out.
 static bool spend(AffineExpr size, int64_t &budget) {
   auto binary = dyn_cast<AffineBinaryOpExpr>(size);
-  return !binary || (--budget >= 0 && spend(binary.getLHS(), budget) &&
-                     spend(binary.getRHS(), budget));
+  if (!binary)
+    return true;
+  --budget;
+  return budget >= 0 && spend(binary.getLHS(), budget) &&
+         spend(binary.getRHS(), budget);
 }
 
 /// Each node can double a formula's length, and so the time to look at it.
