@@ -11,7 +11,7 @@ PAGE = Path(__file__).resolve().parents[2] / "docs/performance.md"
 CHART = PAGE.with_suffix(".svg")
 
 #: In pixels. The axis is logarithmic, so a loss is as long as an equal win.
-WIDTH, TOP, ROW, BAR, LABELS, DOUBLING = 720, 64, 28, 11, 210, 130
+WIDTH, TOP, ROW, BAR, LABELS, DOUBLING = 740, 64, 28, 11, 210, 130
 TICKS = [0.5, 1, 2, 4]
 #: For the mean and the worst case.
 FASTER, SLOWER = ("#1f66ad", "#8fb8e0"), ("#c4320a", "#c4320a")

@@ -62,14 +62,15 @@ def test_swapping_two_lanes_of_a_layout_fails_the_proof(chip, layout):
 
 
 @functools.cache
-def list_ingot_programs():
-    """Returns the examples and the conformance suite.
+def list_ingot_programs(chip):
+    """Returns the examples and the conformance suite, whose schedules suit `chip`.
 
     The quick tier takes the first problem of each of its seeded families.
     """
     is_full = os.environ.get("INGOT_TEST_FULL") == "1"
     problems = run_tool(
         *(BUILD / "bin/ingot-driver", "--check", "--emit-mlir", "--seed", "0"),
+        *("--target", chip),
         *([] if is_full else ["--count", "4", "--only", "^[a-z]+-0$"]),
     )
     examples = sorted((BUILD.parent / "examples").glob("*.mlir"))
@@ -94,7 +95,7 @@ def test_outside_kernels_execute_every_opcode_that_ingot_emits(chip):
     proven = set().union(*(prove(*proof) for proof in PROOFS))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         compile_program = functools.partial(list_ingot_opcodes, chip)
-        emitted = set().union(*pool.map(compile_program, list_ingot_programs()))
+        emitted = set().union(*pool.map(compile_program, list_ingot_programs(chip)))
     assert "s_endpgm" in emitted
     assert not emitted - proven, " ".join(sorted(emitted - proven))
 
