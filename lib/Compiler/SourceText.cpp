@@ -45,7 +45,7 @@ private:
   void endDefinition();
 
   StringRef rest, previous;
-  size_t maxOps, numOps = 0, numOperators = 0, numSizes = 0;
+  size_t maxOps, numOps = 0, numOperators = 0, numSizes = 0, numCommas = 0;
   /// The brackets that are open.
   std::string open;
   StringMap<Alias> aliases;
@@ -127,6 +127,10 @@ std::string Scanner::visit(StringRef token) {
     return formatv("an expression has more than {0} operators", maxOperators);
   if (token == "=" && previous.starts_with("%") && ++numOps > maxOps)
     return formatv("the program has more than {0} ops", maxOps);
+  if (first == ',' && open.ends_with('(') && ++numCommas == maxListLength)
+    return formatv("a list has more than {0} entries", maxListLength);
+  if (first == '(' || first == ')')
+    numCommas = 0;
   if (first == ',' || first == '=' || first == ':')
     numOperators = numSizes = 0;
 

@@ -66,6 +66,7 @@ TEXTS = {
     "nested aliases": (lambda: aliases("#a0 = 1", "[@]", MANY), NESTS),
     "nested type aliases": (lambda: aliases("!a0 = f32", "tuple<@>", MANY), NESTS),
     "doubled aliases": (lambda: aliases("#a0 = 1", "[@, @]", 60), "65536 aliases"),
+    "list": (lambda: function(arguments=listed("%x@: f32", MANY)), "16384 entries"),
     "digits": (lambda: "#a = " + "9" * MANY, "more than 1024 digits"),
     "hex digits": (lambda: "#a = 0x" + "f" * MANY, "more than 1024 digits"),
     "rank": (lambda: relu("tensor<" + "1x" * 17 + "f32>"), "the limit is 16"),
@@ -83,7 +84,7 @@ PROGRAMS = {
         "more than 500000 ops",
     ),
     "arguments": (
-        lambda: function(arguments=listed(f"%x@: {T}", 16_385)),
+        lambda: function(arguments=listed(f"%x@: {T} loc(unknown)", 16_385)),
         "16385 arguments, but the limit is 16384",
     ),
     "sizes": (
@@ -126,6 +127,7 @@ def test_text_at_the_limits_is_read(tmp_path):
         MAP.format("d" + " floordiv s" * 1024),
         "#c = dense<[" + listed("-@.0e-3", 2000) + "]> : tensor<2000xf32>",
         "#d = [" + listed("affine_set<(d) : (d - @ <= 0, d >= 0)>", 2000) + "]",
+        "!f = (" + listed("f32", 16_384) + ") -> ()",
         relu("tensor<" + "1x" * 16 + "f32>"),
     ]
     path.write_text("\n".join(lines))

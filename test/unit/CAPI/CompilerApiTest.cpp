@@ -196,7 +196,7 @@ TEST(Compiler, RefusesWhatIsPastTheLimits) {
       {"#a = " + std::string(100000, '['), "nest more than 256 deep"},
       {"#a = affine_map<(d) -> (" + std::string(100000, '-'),
        "more than 1024 operators"},
-      {"func.func private @f(" + arguments + ")", "16385 arguments"}};
+      {"func.func private @f(" + arguments + ")", "more than 16384 entries"}};
   CompilationHandle compilation;
   for (const auto &[text, message] : cases)
     EXPECT_FAILS(compileText(text, compilation), IngotInvalidProgram, message);
