@@ -120,6 +120,15 @@ void GraphGenerator::drawInput() {
     extents.push_back(between(1, chance(15) ? 3 : longest));
   if (countElements(extents) > maxElements / 4)
     extents[0] = 1;
+  // A few graphs fill enough workgroups to get the schedules of large problems.
+  if (chance(5)) {
+    maxElements *= 12;
+    maxProducts *= 8;
+    while (countElements(extents) < maxElements / 8) {
+      Extent &grown = extents[isNetwork ? oneOf({0, 2, 3}) : below(rank)];
+      grown = grown.actual * 2 - below(2) * (grown.actual % 2);
+    }
+  }
 
   std::string layout = isNetwork && chance(70) ? "NHWC" : drawLayout(rank);
   bool hasDynamicImages = chance(12);

@@ -64,8 +64,6 @@ private:
     Extents extents;
   };
 
-  /// Keep the reference and the simulator quick.
-  static constexpr int64_t maxElements = 60'000, maxProducts = 12'000'000;
   static constexpr int64_t maxRank = 6;
 
   // Generator.cpp
@@ -143,6 +141,8 @@ private:
   unsigned numSymbols = 0;
   /// Whether the graph is shaped like a network, so that its layers can chain.
   bool isNetwork = false;
+  /// Keep the reference and the simulator quick.
+  int64_t maxElements = 60'000, maxProducts = 12'000'000;
   ElementType usualType = ElementType::F32;
 };
 

@@ -7,6 +7,9 @@ namespace ingot::harness {
 
 using Tensors = ProgramWriter::Tensors;
 
+/// A written tile is spent on each product of a batch, however small that is.
+constexpr int64_t maxScheduledBatch = 16;
+
 /// Returns the extents of a static tensor.
 static Extents getExtents(const Tensor &tensor) {
   return {tensor.extents.begin(), tensor.extents.end()};
@@ -86,7 +89,7 @@ void GraphGenerator::drawConv(const Node &input) {
     record(writer.conv(dequantize(x->tensor, type), filter, conv), extents);
     return;
   }
-  if (chance(30))
+  if (conv.groups <= maxScheduledBatch && chance(35))
     conv.schedule = drawSchedule(*this, chip, x->tensor.type);
   if (!isInteger(x->tensor.type) && chance(25))
     conv.resultType = drawFloat();
@@ -134,7 +137,7 @@ void GraphGenerator::drawBlock(const Node &input) {
     return;
   Extent channels = input.extents[input.layout.find('C')];
   if (!channels.isStatic() || channels.actual > 128 ||
-      countElements(input.extents) / channels.actual > 700)
+      countElements(input.extents) / channels.actual > maxElements / 96)
     return;
   auto drawWidth = [&] {
     return oneOf<int64_t>({8, 16, 16, 24, 32, 32, 40, 64, 96});
@@ -216,7 +219,7 @@ void GraphGenerator::drawMatmul(const Node &input) {
   std::string text = "matmul " + getNames(operands);
   text += isTransposed ? " transpose_lhs" : "";
   text += isOtherTransposed ? " transpose_rhs" : "";
-  if (chance(30))
+  if (countElements(batch) <= maxScheduledBatch && chance(35))
     text += " schedule <" + drawSchedule(*this, chip, x.type) + ">";
   ElementType type = isInteger(x.type) ? ElementType::I32 : drawFloat();
   addOp(operands, type, extents, text);
