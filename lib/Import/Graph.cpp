@@ -260,6 +260,8 @@ LogicalResult GraphImporter::addConstant(StringRef name, Tensor tensor,
 FailureOr<Value> GraphImporter::getResult(StringRef name,
                                           const Tensor &tensor) {
   TensorBuilder b = at(name);
+  if (tensor.isEmpty())
+    IMPORT_TRY(b.requireStatic(tensor.shape, "the shape of an empty output"));
   Type stored = getOuterType(b, tensor.element);
   Value value = b.getValue(
       tensor.isEmpty() ? Tensor{stored, tensor.shape} : tensor, stored);
