@@ -148,7 +148,7 @@ SmallVector<Value> BatchNormBuilder::reduce(SmallVector<ReductionKind> kinds,
   bool sumsOnes = countsElements && !count;
   if (sumsOnes)
     kinds.push_back(ReductionKind::Sum);
-  LoopNest loops(op);
+  LoopBuilder loops(op);
   loops.addAll(getShapeOf(input));
   auto reduction = ReductionOp::create(
       b, kinds, concatenate(data, parameters), loops.getExtents(),

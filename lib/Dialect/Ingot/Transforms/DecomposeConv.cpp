@@ -10,7 +10,7 @@ using namespace ingot;
 /// Creates the contraction of the two operands of `op`, in the result's type.
 template <typename Op>
 static Value
-createContraction(ImplicitLocOpBuilder &b, Op op, const LoopNest &loops,
+createContraction(ImplicitLocOpBuilder &b, Op op, const LoopBuilder &loops,
                   Value lhs, ArrayRef<AffineExpr> lhsAt, Value rhs,
                   ArrayRef<AffineExpr> rhsAt, ArrayRef<AffineExpr> resultAt) {
   Type sumType =
@@ -85,7 +85,7 @@ struct ConvNest : ConvGeometry {
                         filterAt[filter.getSpatialDim(index)]);
   }
 
-  LoopNest loops;
+  LoopBuilder loops;
   ArrayRef<int64_t> filterShape;
   AffineExpr group;
   Shape inputAt, filterAt, outputAt;
@@ -219,7 +219,7 @@ Value ingot::decompose(ImplicitLocOpBuilder &b, ConvTransposeOp op) {
 }
 
 Value ingot::decompose(ImplicitLocOpBuilder &b, MatmulOp op) {
-  LoopNest loops(op);
+  LoopBuilder loops(op);
   Shape resultAt = loops.addAll(getShapeOf(op));
   loops.add(getShapeOf(op.getLhs()).end()[op.getTransposeLhs() ? -2 : -1]);
   auto [lhsMap, rhsMap] = op.getOperandMaps();

@@ -87,7 +87,7 @@ Value ingot::decompose(ImplicitLocOpBuilder &b, DequantizeOp op) {
 static Value createSums(ImplicitLocOpBuilder &b, Value result,
                         ValueRange inputs, AffineMap toResult,
                         ScalarBuilder buildTerm) {
-  LoopNest loops(result.getDefiningOp());
+  LoopBuilder loops(result.getDefiningOp());
   AffineMap identity = loops.getMap(loops.addAll(getShapeOf(inputs.front())));
   auto sums = ReductionOp::create(
       b, ReductionKind::Sum, inputs, loops.getExtents(),

@@ -56,7 +56,7 @@ struct WindowNest {
                      ScalarsBuilder buildBody,
                      ArrayRef<std::pair<Value, Shape>> others = {}) const;
 
-  LoopNest loops;
+  LoopBuilder loops;
   Value input;
   bool skipsPadding;
   Shape inputAt, outputAt;
@@ -202,7 +202,7 @@ static Value createGather(ImplicitLocOpBuilder &b, PoolGradOp op,
                           Value perWindow, Value perTap,
                           ScalarBuilder buildShare) {
   PoolGeometry geometry = op.getGeometry();
-  LoopNest loops(op);
+  LoopBuilder loops(op);
   Shape inputAt, outputAt, tapAt(geometry.windows.size());
   bool windowsOverlap = false;
   for (auto [dim, size] : llvm::enumerate(getShapeOf(op))) {

@@ -31,7 +31,7 @@ struct Reducer {
   }
 
   ImplicitLocOpBuilder &b;
-  LoopNest loops;
+  LoopBuilder loops;
   AffineMap toResult;
   SmallVector<Value> inputs;
   SmallVector<AffineMap> maps;

@@ -90,7 +90,7 @@ static Value createOutput(ImplicitLocOpBuilder &b, ReorderOp op) {
     return createElements(b, op, result, type);
 
   FormatTag plain = source.withoutBlocks();
-  LoopNest sizes(op);
+  LoopBuilder sizes(op);
   for (auto [dim, size] :
        llvm::zip(plain.getOrder(), getShapeOf(op.getSource())))
     sizes.add(ShapedType::isDynamic(op.getShape()[dim])
@@ -106,7 +106,7 @@ static Value createCompensation(ImplicitLocOpBuilder &b, ReorderOp op,
                                 Value output, ReorderOp::Compensation kind) {
   FormatTag format = op.getResultTag();
   SmallVector<int64_t> padded = format.getPaddedShape(op.getShape());
-  LoopNest loops(op);
+  LoopBuilder loops(op);
   Shape logicalAt(format.getRank());
   for (unsigned dim : format.getOrder())
     logicalAt[dim] = loops.add(padded[dim]);

@@ -50,7 +50,7 @@ Scalars Forward::getBiases(int64_t layer) {
 
 Value Forward::project(Signal input, int64_t layer) {
   int64_t height = getNumGates() * units;
-  LoopNest loops(op);
+  LoopBuilder loops(op);
   Shape row = loops.addAll(rows);
   AffineExpr d = loops.add(directions), gate = loops.add(height);
   Columns columns = addColumns(loops, input.tensor.getType(), input.place);
@@ -193,7 +193,7 @@ SmallVector<Value> ingot::decompose(ImplicitLocOpBuilder &b, RnnOp op) {
 // The gradients of the data
 //===----------------------------------------------------------------------===//
 
-static Value createSum(ImplicitLocOpBuilder &b, const LoopNest &loops,
+static Value createSum(ImplicitLocOpBuilder &b, const LoopBuilder &loops,
                        Value input, ArrayRef<AffineExpr> from,
                        ArrayRef<AffineExpr> to) {
   return ReductionOp::create(b, ReductionKind::Sum, input, loops.getExtents(),
@@ -267,7 +267,7 @@ Signal DataGrad::getInputGrad(Value gateGrads, int64_t layer) {
     type = getRowsType({directions, 1, units}, b.getF32Type());
     place = 0;
   }
-  LoopNest loops(op);
+  LoopBuilder loops(op);
   Shape row = loops.addAll(rows);
   Columns columns = addColumns(loops, type, place);
   Shape at = concatenate(row, columns.at);
@@ -337,7 +337,7 @@ Value WeightGrad::getWeightGrad(int64_t layer, Type type) {
           ? Signal{maskPadding(rnn.getInput())}
           : drop({rnn.getReserve()[layer - 1], getNumSaved(layer - 1) - 1},
                  layer);
-  LoopNest loops(op);
+  LoopBuilder loops(op);
   AffineExpr d = loops.add(directions), gate = loops.add(getNumGates()),
              j = loops.add(units);
   Columns columns = addColumns(loops, input.tensor.getType(), input.place);
@@ -350,7 +350,7 @@ Value WeightGrad::getWeightGrad(int64_t layer, Type type) {
 }
 
 Value WeightGrad::getRecurrentGrad(int64_t layer, Type type) {
-  LoopNest loops(op);
+  LoopBuilder loops(op);
   AffineExpr d = loops.add(directions), gate = loops.add(getNumGates()),
              j = loops.add(units), k = loops.add(units);
   Shape row = loops.addAll(rows);
@@ -366,7 +366,7 @@ Value WeightGrad::getRecurrentGrad(int64_t layer, Type type) {
 }
 
 Value WeightGrad::getBiasGrad(int64_t layer, bool isRecurrent, Type type) {
-  LoopNest loops(op);
+  LoopBuilder loops(op);
   Shape row = loops.addAll(rows);
   AffineExpr d = loops.add(directions),
              index = loops.add(getNumGates() * units);

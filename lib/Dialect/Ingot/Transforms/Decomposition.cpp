@@ -7,31 +7,31 @@
 using namespace mlir;
 using namespace ingot;
 
-LoopNest::LoopNest(Operation *op)
+LoopBuilder::LoopBuilder(Operation *op)
     : context(op->getContext()),
       numSymbols(getSizes(op->getParentOfType<func::FuncOp>()).size()) {}
 
-AffineExpr LoopNest::add(AffineExpr extent) {
+AffineExpr LoopBuilder::add(AffineExpr extent) {
   extents.push_back(extent);
   return getAffineDimExpr(extents.size() - 1, context);
 }
 
-AffineExpr LoopNest::add(int64_t extent) {
+AffineExpr LoopBuilder::add(int64_t extent) {
   return add(getAffineConstantExpr(extent, context));
 }
 
-Shape LoopNest::addAll(ArrayRef<AffineExpr> shape) {
+Shape LoopBuilder::addAll(ArrayRef<AffineExpr> shape) {
   Shape indices;
   for (AffineExpr size : shape)
     indices.push_back(add(size));
   return indices;
 }
 
-AffineMap LoopNest::getExtents() const {
+AffineMap LoopBuilder::getExtents() const {
   return AffineMap::get(extents.size(), numSymbols, extents, context);
 }
 
-AffineMap LoopNest::getMap(ArrayRef<AffineExpr> coordinates) const {
+AffineMap LoopBuilder::getMap(ArrayRef<AffineExpr> coordinates) const {
   return getIndexMap(extents.size(), coordinates, context);
 }
 
@@ -64,7 +64,7 @@ Value MappedInputs::create(ImplicitLocOpBuilder &b, ScalarBuilder buildBody) {
 }
 
 RankedTensorType ingot::getIndexType(Operation *op, AffineExpr size) {
-  LoopNest positions(op);
+  LoopBuilder positions(op);
   positions.add(size);
   return getTensorType(positions.getExtents(),
                        IntegerType::get(op->getContext(), 32));

@@ -63,10 +63,10 @@ llvm::SmallVector<mlir::Value> decompose(mlir::ImplicitLocOpBuilder &b,
 void decomposeConcats(mlir::func::FuncOp function);
 
 /// The loops of a contraction or a reduction, outermost first.
-class LoopNest {
+class LoopBuilder {
 public:
   /// `op` is the op that is being decomposed.
-  explicit LoopNest(mlir::Operation *op);
+  explicit LoopBuilder(mlir::Operation *op);
 
   /// Each returns the index of the new loop.
   mlir::AffineExpr add(mlir::AffineExpr extent);

@@ -40,7 +40,7 @@ public:
   mlir::AffineExpr d, t, n, j;
 
 private:
-  LoopNest loops;
+  LoopBuilder loops;
   mlir::Region region;
   mlir::Value weights;
   llvm::SmallVector<mlir::Value> inputs, initial, outputs;

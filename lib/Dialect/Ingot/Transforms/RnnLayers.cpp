@@ -15,7 +15,7 @@ Shape ingot::concatenate(ArrayRef<AffineExpr> head, ArrayRef<AffineExpr> tail) {
 
 static RankedTensorType getTypeIn(Operation *op, ArrayRef<AffineExpr> shape,
                                   Type element) {
-  LoopNest loops(op);
+  LoopBuilder loops(op);
   loops.addAll(shape);
   return getTensorType(loops.getExtents(), element);
 }
@@ -98,7 +98,7 @@ RnnLayers::finish(RecurrenceBuilder &step, ValueRange next, bool isBackward,
 // Products
 //===----------------------------------------------------------------------===//
 
-Columns RnnLayers::addColumns(LoopNest &loops, Type type,
+Columns RnnLayers::addColumns(LoopBuilder &loops, Type type,
                               std::optional<int64_t> place) const {
   if (!place) {
     AffineExpr column = loops.add(cast<ShapedType>(type).getShape().back());
@@ -108,7 +108,7 @@ Columns RnnLayers::addColumns(LoopNest &loops, Type type,
   return {{d, getConstant(*place), j}, d * units + j};
 }
 
-Value RnnLayers::contract(const LoopNest &loops, Value lhs,
+Value RnnLayers::contract(const LoopBuilder &loops, Value lhs,
                           ArrayRef<AffineExpr> lhsAt, Value rhs,
                           ArrayRef<AffineExpr> rhsAt, Type type,
                           ArrayRef<AffineExpr> at) const {

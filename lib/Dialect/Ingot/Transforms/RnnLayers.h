@@ -74,10 +74,10 @@ protected:
          llvm::MutableArrayRef<llvm::SmallVector<mlir::Value>> parts) const;
 
   /// Adds loops over the columns of `type`, which holds a signal.
-  Columns addColumns(LoopNest &loops, mlir::Type type,
+  Columns addColumns(LoopBuilder &loops, mlir::Type type,
                      std::optional<int64_t> place) const;
   /// Sums products into a tensor with the shape of `type`, in f32.
-  mlir::Value contract(const LoopNest &loops, mlir::Value lhs,
+  mlir::Value contract(const LoopBuilder &loops, mlir::Value lhs,
                        llvm::ArrayRef<mlir::AffineExpr> lhsAt, mlir::Value rhs,
                        llvm::ArrayRef<mlir::AffineExpr> rhsAt, mlir::Type type,
                        llvm::ArrayRef<mlir::AffineExpr> at) const;
