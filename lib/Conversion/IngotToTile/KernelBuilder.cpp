@@ -15,10 +15,6 @@
 using namespace mlir;
 using namespace ingot;
 
-Coordinates ingot::getShape(Value tensor) {
-  return getSymbolicShape(cast<RankedTensorType>(tensor.getType()));
-}
-
 static int64_t evaluateSize(AffineExpr size, ArrayRef<int64_t> symbols) {
   auto values = llvm::to_vector_of<tile::IndexExpr>(symbols);
   return tile::IndexExpr::evaluate(size, {}, values).getConstant();
@@ -129,7 +125,7 @@ void KernelBuilder::turnToFollower() {
 
 bool KernelBuilder::sharesInputWithEarlierKernel() const {
   return llvm::any_of(inputs, [&](Value input) {
-    return getShape(input) == getShape(getOutputs().front()) &&
+    return getShapeOf(input) == getShapeOf(getOutputs().front()) &&
            (input.getDefiningOp<tile::LaunchOp>() ||
             llvm::any_of(input.getUsers(), llvm::IsaPred<tile::LaunchOp>));
   });
@@ -267,7 +263,7 @@ Value KernelBuilder::addOutput(Value yielded) {
     at.push_back(getAffineDimExpr(dim) + offset);
   InsertionGuard guard(*this);
   setInsertionPointToStart(&kernel.front());
-  return createView(view, getMap(at.size(), at), getShape(insert.getPart()));
+  return createView(view, getMap(at.size(), at), getShapeOf(insert.getPart()));
 }
 
 void KernelBuilder::storeOutputs(ValueRange tiles, AffineMap map,

@@ -6,6 +6,7 @@
 #include "LoopNest.h"
 #include "ingot/Conversion/CostModel.h"
 #include "ingot/Dialect/Ingot/IR/IngotOps.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "ingot/Dialect/Tile/IR/TileOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -307,8 +308,6 @@ struct ScratchKernel {
   mlir::OwningOpRef<mlir::gpu::GPUModuleOp> module;
   KernelBuilder builder;
 };
-
-Coordinates getShape(mlir::Value tensor);
 
 } // namespace ingot
 

@@ -28,7 +28,7 @@ static void buildKernel(KernelBuilder &builder, LoopNest point,
   for (auto [index, length] :
        llvm::zip_equal(llvm::drop_begin(workgroup), tileShape))
     frame.origin.push_back(builder.computeIndex(index * length));
-  unsigned rank = getShape(builder.getOutputs().front()).size();
+  unsigned rank = getShapeOf(builder.getOutputs().front()).size();
   AffineMap map = builder.getMap(
       groups.size(), point.locate(builder.getMultiDimIdentityMap(rank)));
   builder.storeOutputs(builder.computeOutputs(map, frame), map, frame);
@@ -39,7 +39,7 @@ static void buildKernel(KernelBuilder &builder, LoopNest point,
 /// the result does not run along them too.
 static Loops findTransposedDims(KernelBuilder &builder, const LoopNest &nest) {
   Value output = builder.getOutputs().front();
-  Coordinates shape = getShape(output);
+  Coordinates shape = getShapeOf(output);
   SmallVector<int64_t> strides =
       builder.probe(output, builder.getMultiDimIdentityMap(shape.size()), shape)
           .strides;
@@ -58,7 +58,7 @@ static Loops findTransposedDims(KernelBuilder &builder, const LoopNest &nest) {
 
 void ingot::buildPointwiseKernel(KernelBuilder &builder) {
   Value output = builder.getOutputs().front();
-  LoopNest nest(builder.getMap(0, getShape(output)));
+  LoopNest nest(builder.getMap(0, getShapeOf(output)));
   auto countElements = [&](ArrayRef<unsigned> dims) {
     return builder.getTypicalSize(nest.getCount(dims));
   };

@@ -70,7 +70,7 @@ void KernelBuilder::prefetchWeights() {
     tile::PrefetchOp::create(
         *this,
         createView(getView(input),
-                   getMap(1, splitIndex(element, getShape(input))),
+                   getMap(1, splitIndex(element, getShapeOf(input))),
                    frame.sizes),
         frame.origin, createSplat(getF32FloatAttr(0), length));
   }

@@ -93,7 +93,7 @@ Value KernelBuilder::lookUp(PointwiseOp op, AffineMap map, ValueRange indices,
   for (auto [dim, tensor, tile] :
        llvm::zip(*op.getLookup(), op.getInputs().drop_front(), indices)) {
     coordinates[dim] = getAffineDimExpr(extents.size());
-    extents.push_back(getShape(source)[dim]);
+    extents.push_back(getShapeOf(source)[dim]);
     wideIndices.push_back(widenTile(tile, tensor));
   }
   Value view =
@@ -130,7 +130,7 @@ Value KernelBuilder::computeTile(Value tensor, AffineMap map, Frame &frame) {
   if (tensor.getDefiningOp<IotaOp>()) {
     tile = tile::IotaOp::create(
         *this, RankedTensorType::get(frame.tileShape, getI32Type()),
-        createView(createDomain(getShape(tensor)), map, frame.sizes),
+        createView(createDomain(getShapeOf(tensor)), map, frame.sizes),
         frame.origin);
   } else if (auto [memory, place] = kept.lookup(tensor); memory) {
     tile = createLoad(createView(memory, composeMaps(place, map), frame.sizes),
@@ -142,7 +142,7 @@ Value KernelBuilder::computeTile(Value tensor, AffineMap map, Frame &frame) {
     AffineMap own = copy.getIndexingMaps().front();
     Value view =
         createView(getView(source), getMap(own.getNumDims(), own.getResults()),
-                   getShape(tensor));
+                   getShapeOf(tensor));
     tile = applyPointwise(copy, load(source, view), frame.tileShape);
   } else {
     auto op = cast<PointwiseOp>(tensor.getDefiningOp());
@@ -175,7 +175,7 @@ Value KernelBuilder::computePaddedTile(Value tensor, AffineMap map,
   Value tile = computeTile(tensor, map, frame);
   if (isInput(tensor) || kept.contains(tensor) || getLoadedCopy(*this, tensor))
     return tile;
-  return zeroOutside(tile, getShape(tensor), map, frame);
+  return zeroOutside(tile, getShapeOf(tensor), map, frame);
 }
 
 Value KernelBuilder::zeroOutside(Value tile, ArrayRef<AffineExpr> shape,
@@ -191,13 +191,13 @@ Value KernelBuilder::zeroOutside(Value tile, ArrayRef<AffineExpr> shape,
 SmallVector<Value> KernelBuilder::findAddends(ValueRange outputs) {
   SetVector<Value> found;
   for (Value output : outputs) {
-    Coordinates shape = getShape(output), own;
+    Coordinates shape = getShapeOf(output), own;
     for (auto [dim, size] : llvm::enumerate(shape))
       own.push_back(size == 1 ? getAffineConstantExpr(0)
                               : getAffineDimExpr(dim));
     visitInputs(output, getMap(own.size(), own),
                 [&](Value tensor, AffineMap map) {
-                  if (isInput(tensor) && getShape(tensor) == shape &&
+                  if (isInput(tensor) && getShapeOf(tensor) == shape &&
                       map.getResults() == ArrayRef(own))
                     found.insert(tensor);
                   return true;
@@ -233,7 +233,7 @@ LoadTraits KernelBuilder::probe(Value tensor, AffineMap map,
         indices.getAccess(load.getSource(), {}, frame.tileShape);
     Value input = inputs[cast<BlockArgument>(access.getRoot()).getArgNumber()];
     int64_t bytes = tile::getElementBytes(input.getType());
-    for (AffineExpr size : getShape(input))
+    for (AffineExpr size : getShapeOf(input))
       bytes *= getTypicalSize(size);
     ++traits.loads;
     traits.bytes += bytes;

@@ -136,11 +136,12 @@ Expected<ExitStatus> runCheck(ArrayRef<std::string> words,
     return flags.takeError();
   Destination destination;
   // Programs that are only printed need a chip too, for their schedules.
-  if (Error error = Destination::open(options.device,
-                                      options.emitMLIR && options.target.empty()
-                                          ? "gfx942"
-                                          : options.target)
-                        .moveInto(destination))
+  bool namesNoChip = options.device.empty() && options.target.empty();
+  if (Error error =
+          Destination::open(options.device, options.emitMLIR && namesNoChip
+                                                ? "gfx942"
+                                                : options.target)
+              .moveInto(destination))
     return error;
   const Chip *chip = lookupChip(destination.getChip());
   if (!chip)

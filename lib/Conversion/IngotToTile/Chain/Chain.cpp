@@ -34,7 +34,7 @@ SmallVector<Link *> Chain::getLinks() {
 static double estimateWindowAlone(const Link &link, KernelBuilder &builder) {
   const Chip &chip = builder.getChip();
   double results = llvm::product_of(link.traits.shape), inputs = 1;
-  for (AffineExpr size : getShape(link.getInput().get()))
+  for (AffineExpr size : getShapeOf(link.getInput().get()))
     inputs *= builder.getTypicalSize(size);
   double bytes =
       (inputs + results) * link.getElementType().getIntOrFloatBitWidth() / 8;
@@ -57,7 +57,7 @@ static std::optional<Link> survey(FusedOp region, const Chip &chip,
   for (AffineExpr size : link.shape)
     traits.shape.push_back(builder.getTypicalSize(size));
   for (PointwiseOp op : region.getOps<PointwiseOp>()) {
-    if (getShape(op) != link.shape)
+    if (getShapeOf(op) != link.shape)
       continue;
     traits.arithmetic +=
         llvm::count_if(op.getBody().front(), [](Operation &scalar) {

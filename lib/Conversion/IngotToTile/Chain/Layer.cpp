@@ -85,7 +85,7 @@ static bool matchProduct(Layer &layer, const Chip &chip) {
   Coordinates shape = layer.shape;
   shape.back() = getAffineConstantExpr(layer.depth, type.getContext());
   layer.isPerPixel =
-      layer.summed.size() == 1 && getShape(layer.getInput().get()) == shape &&
+      layer.summed.size() == 1 && getShapeOf(layer.getInput().get()) == shape &&
       isLoop(input.back(), layer.summed.front()) &&
       llvm::equal(ArrayRef(input).drop_back(), pixelLoops, isLoop);
   matchReads(layer, input);
@@ -98,7 +98,7 @@ static bool matchWindow(Layer &layer) {
   Coordinates input = layer.nest.locateAnywhere(layer.maps[0]);
   if (layer.depth > maxWindowTerms || input.size() != layer.shape.size() ||
       !isLoop(input.back(), layer.loops.back()) ||
-      getShape(layer.getInput().get()).back() != layer.shape.back() ||
+      getShapeOf(layer.getInput().get()).back() != layer.shape.back() ||
       !matchReads(layer, ArrayRef(input).drop_back()))
     return false;
   for (auto [dim, read] : llvm::enumerate(layer.reads))
@@ -124,7 +124,7 @@ std::optional<Layer> Layer::match(FusedOp region, const Chip &chip) {
                  reduction->op,
                  reduction->nest,
                  reduction->maps,
-                 getShape(reduction->op->getResult(0)),
+                 getShapeOf(reduction->op->getResult(0)),
                  region.getComputedValues()};
   if (layer.shape.size() < 2 || layer.maps.empty())
     return std::nullopt;

@@ -21,7 +21,7 @@ std::optional<InputPatch> InputPatch::match(ContractionOp op, unsigned side,
   patch.channels = getStaticSize(nest.getExtent(depth.back()));
   ArrayRef<unsigned> taps = depth.drop_back();
   Coordinates at = nest.locateAnywhere(patch.map),
-              shape = getShape(patch.operand);
+              shape = getShapeOf(patch.operand);
   AffineExpr groupStart =
       at.back() - getAffineDimExpr(depth.back(), op.getContext());
   groupStart = simplifyAffineExpr(groupStart, patch.map.getNumDims(),
@@ -47,7 +47,7 @@ std::optional<InputPatch> InputPatch::match(ContractionOp op, unsigned side,
       auto *stored =
           llvm::find(resultAt, getAffineDimExpr(*loop, op.getContext()));
       if (stored == resultAt.end() ||
-          getShape(op)[stored - resultAt.begin()] != pitch)
+          getShapeOf(op)[stored - resultAt.begin()] != pitch)
         return std::nullopt;
     }
     if (span->extent > 1 || patch.halo > 0) {

@@ -13,7 +13,7 @@ static bool takesMomentsOf(ReductionOp op, Value tensor) {
          op.getKindList() == ArrayRef(ReductionKind::Moments) &&
          isa<BlockArgument>(op.getYieldedValues().front()) &&
          op.getIndexingMaps().front().isIdentity() &&
-         op.getExtents().getResults() == ArrayRef(getShape(tensor));
+         op.getExtents().getResults() == ArrayRef(getShapeOf(tensor));
 }
 
 /// Returns whether `op` sums just what `loops` of the contraction run along.
@@ -49,7 +49,8 @@ void Statistics::storePart(KernelBuilder &builder, Value tile, AffineMap map,
   Value stored = builder.getRegionResults().front();
   Value values = builder.widenTile(tile, stored);
   Tiles totals = Reduction::computeMoments(
-      builder, values, builder.computeMask(getShape(stored), map, frame), side);
+      builder, values, builder.computeMask(getShapeOf(stored), map, frame),
+      side);
   Tiles views = Reduction(op).addPartResults(
       builder, totals, frame.sizes[side].ceilDiv(frame.tileShape[side]));
 

@@ -85,7 +85,7 @@ Tiles Reduction::computeMasks(KernelBuilder &builder, const LoopNest &point,
   if (reduction && reduction.getSkipPadding())
     for (auto [input, map] : llvm::zip_equal(op->getOperands(), maps))
       masks.push_back(builder.computeMask(
-          getShape(input), builder.getMap(rank, point.locate(map)), frame));
+          getShapeOf(input), builder.getMap(rank, point.locate(map)), frame));
   return masks;
 }
 

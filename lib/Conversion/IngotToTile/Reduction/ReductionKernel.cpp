@@ -153,7 +153,7 @@ bool ReductionKernel::canFinishFollower() {
   AffineMap loops =
       builder.getMultiDimIdentityMap(reduction.resultMap.getNumDims());
   bool fits =
-      getShape(follower.getResult(0)) ==
+      getShapeOf(follower.getResult(0)) ==
       reduction.nest.getExtents(llvm::to_vector(llvm::seq(loops.getNumDims())));
   LoopNest point = getPoint(builder.getAffineConstantExpr(0), 0);
   for (Value output : follower.getBody().front().getTerminator()->getOperands())

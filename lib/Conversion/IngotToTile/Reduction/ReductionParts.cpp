@@ -12,7 +12,7 @@ using namespace ingot;
 Tiles Reduction::addPartResults(KernelBuilder &builder, ValueRange totals,
                                 AffineExpr parts) const {
   Coordinates shape = {parts};
-  shape.append(getShape(op->getResult(0)));
+  shape.append(getShapeOf(op->getResult(0)));
   return llvm::map_to_vector(totals, [&](Value total) {
     return builder.addResult(shape, getElementTypeOrSelf(total));
   });
@@ -42,7 +42,7 @@ void Reduction::combineParts(ValueRange parts) const {
   }
   AffineMap extents = AffineMap::get(
       rank + 1, getSizes(op->getParentOfType<func::FuncOp>()).size(),
-      getShape(parts.front()), op->getContext());
+      getShapeOf(parts.front()), op->getContext());
   auto sums = ReductionOp::create(
       rewriter, loc, combined, inputs, extents, inputMaps, kept,
       /*skipPadding=*/false, [&](ImplicitLocOpBuilder &b, ValueRange v) {

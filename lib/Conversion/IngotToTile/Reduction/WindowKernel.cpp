@@ -107,7 +107,7 @@ void WindowKernel::build() {
   constexpr int64_t threads = 128;
   const Chip &chip = builder.getChip();
   Value output = builder.getOutputs().front();
-  Coordinates shape = getShape(output);
+  Coordinates shape = getShapeOf(output);
   int64_t width =
       std::min<int64_t>(tile::getChunkElements(output.getType()), 8);
   auto inner = llvm::find_if(llvm::reverse(shape),

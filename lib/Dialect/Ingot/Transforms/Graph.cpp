@@ -7,10 +7,6 @@
 using namespace mlir;
 using namespace ingot;
 
-Shape ingot::getShapeOf(Value tensor) {
-  return getSymbolicShape(cast<RankedTensorType>(tensor.getType()));
-}
-
 Shape ingot::getCoordinates(Value tensor) {
   return Shape(AffineMap::getMultiDimIdentityMap(getStaticShape(tensor).size(),
                                                  tensor.getContext())

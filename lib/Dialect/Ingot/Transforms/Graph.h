@@ -4,14 +4,12 @@
 #define INGOT_LIB_DIALECT_INGOT_TRANSFORMS_GRAPH_H
 
 #include "ingot/Dialect/Ingot/IR/IngotOps.h"
+#include "ingot/Dialect/Ingot/IR/Shapes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace ingot {
 
 using Shape = llvm::SmallVector<mlir::AffineExpr>;
-
-/// Returns the symbolic shape of a static or decomposed tensor.
-Shape getShapeOf(mlir::Value tensor);
 
 /// Returns the dimensions d0, d1, ... of a tensor, and a map that takes them.
 Shape getCoordinates(mlir::Value tensor);

@@ -22,6 +22,9 @@ constexpr int64_t defaultMaxSize = 4096;
 /// symbols of the function that holds it.
 llvm::SmallVector<mlir::AffineExpr>
 getSymbolicShape(mlir::RankedTensorType type);
+inline llvm::SmallVector<mlir::AffineExpr> getShapeOf(mlir::Value tensor) {
+  return getSymbolicShape(mlir::cast<mlir::RankedTensorType>(tensor.getType()));
+}
 
 /// Returns the type whose symbolic shape is the results of `shape`.
 mlir::RankedTensorType getTensorType(mlir::AffineMap shape, mlir::Type element);
