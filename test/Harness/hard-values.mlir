@@ -1,4 +1,4 @@
-// The reference holds on values that saturate, overflow or vanish.
+// Kernels and the reference hold on values that saturate, overflow or vanish.
 
 // RUN: ingot-run %s --function gates --data huge,tiny,non-finite | FileCheck %s
 // RUN: ingot-run %s --function rounded --data random,huge --seed 3
@@ -6,6 +6,8 @@
 // CHECK-NEXT: huge data
 // CHECK-NEXT: tiny data
 // CHECK-NEXT: non-finite data
+
+// RUN: ingot-run %s --function tails --data huge
 
 // RUN: %exits 2 ingot-run %s --data large 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 // UNKNOWN: unknown kind of data 'large'; the kinds are random, integer,
@@ -29,4 +31,10 @@ func.func @rounded(%x: !bytes, %v: tensor<128x1xf8E5M2>, %w: !w, %r: !r) -> !y {
   %2 = ingot.cast %1 : !bytes to !x
   %y, %states:2 = ingot.rnn lstm %2 weights [%w] recurrent [%r] : (!x, !w, !r) -> (!y, !h, !h)
   return %y : !y
+}
+
+// The logistic function keeps its relative accuracy far below zero.
+func.func @tails(%x: tensor<4096xf32>) -> tensor<4096xf32> {
+  %0 = ingot.activation silu %x : tensor<4096xf32>
+  return %0 : tensor<4096xf32>
 }

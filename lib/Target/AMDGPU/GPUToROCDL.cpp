@@ -1,6 +1,7 @@
 //===- GPUToROCDL.cpp - Lowers kernels to the rocdl and llvm dialects -----===//
 
 #include "../CommonLowering.h"
+#include "../Real.h"
 #include "Peepholes.h"
 #include "ingot/Target/Chip.h"
 #include "ingot/Target/Kernel.h"
@@ -90,6 +91,19 @@ static void restoreExpM1Signs(Operation *root) {
   });
 }
 
+static void expandQuickExps(Operation *root) {
+  root->walk([](math::ExpOp op) {
+    if (!isQuick(op) || !op.getType().isF32())
+      return;
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    Real power = quickExp({b, op.getOperand()}, [&](Real x) {
+      return x.convert<ROCDL::ROCDLExp2>(b.getF32Type());
+    });
+    op.replaceAllUsesWith(power.getValue());
+    op.erase();
+  });
+}
+
 static LogicalResult convertToROCDL(gpu::GPUModuleOp module,
                                     StringRef chipName) {
   const Chip *chip = lookupChip(chipName);
@@ -107,6 +121,7 @@ static LogicalResult convertToROCDL(gpu::GPUModuleOp module,
   applyAMDPeepholes(module, *chip);
   allowContraction(module);
   restoreExpM1Signs(module);
+  expandQuickExps(module);
 
   MLIRContext *context = module.getContext();
   amdgpu::Chipset chipset = *amdgpu::Chipset::parse(chip->name);

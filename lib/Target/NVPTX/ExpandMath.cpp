@@ -6,7 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "ExpandMath.h"
-#include "Real.h"
+#include "../Real.h"
 #include "ingot/Target/Passes.h"
 #include "ingot/Target/VendorLowering.h"
 
@@ -29,9 +29,6 @@ using std::numbers::log2e;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
-
-/// Returns what is lost by rounding `x` to f32.
-constexpr double lowPart(double x) { return x - static_cast<float>(x); }
 
 //===----------------------------------------------------------------------===//
 // The hardware's approximations
@@ -89,13 +86,6 @@ static Real exp(Real x) {
   Value half = arith::ShRSIOp::create(b, whole, createInteger(b, 1));
   Real scaled = exp2(fraction) * powerOfTwo(half);
   return scaled * powerOfTwo(arith::SubIOp::create(b, whole, half));
-}
-
-/// Within 4 ulp, with denormal results flushed to zero.
-static Real quickExp(Real x) {
-  Real power = x * log2e;
-  Real lost = fma(x, lowPart(log2e), fma(x, log2e, -power));
-  return flushedExp2(power) * fma(lost, ln2, 1.0).unless(abs(x) > 128.0, 1.0);
 }
 
 static Real expm1(Real x) {
@@ -227,18 +217,14 @@ static Real erf(Real x) {
 // The pass
 //===----------------------------------------------------------------------===//
 
-/// Whether `op` allows an approximation.
-static bool isQuick(auto op) {
-  return bitEnumContainsAll(op.getFastmath(), arith::FastMathFlags::afn);
-}
-
 /// Returns the expansion of `op`, if there is one.
 static std::optional<Real> expand(Operation *op, ImplicitLocOpBuilder &b) {
   auto operand = [&](unsigned index) { return Real(b, op->getOperand(index)); };
   return llvm::TypeSwitch<Operation *, std::optional<Real>>(op)
       .Case([&](math::ErfOp) { return erf(operand(0)); })
       .Case([&](math::ExpOp op) {
-        return isQuick(op) ? quickExp(operand(0)) : exp(operand(0));
+        return isQuick(op) ? quickExp(operand(0), flushedExp2)
+                           : exp(operand(0));
       })
       .Case([&](arith::DivFOp) { return reciprocal(operand(1)); })
       .Case([&](math::Exp2Op) { return exp2(operand(0)); })

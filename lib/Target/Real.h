@@ -1,10 +1,12 @@
 //===- Real.h - Builds floating-point IR with C++ operators ---------------===//
 
-#ifndef INGOT_LIB_TARGET_NVPTX_REAL_H
-#define INGOT_LIB_TARGET_NVPTX_REAL_H
+#ifndef INGOT_LIB_TARGET_REAL_H
+#define INGOT_LIB_TARGET_REAL_H
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+
+#include <numbers>
 
 namespace ingot {
 
@@ -93,6 +95,23 @@ inline Real polynomial(Real x, llvm::ArrayRef<double> coefficients) {
   return sum;
 }
 
+/// Returns what is lost by rounding `x` to f32.
+constexpr double lowPart(double x) { return x - static_cast<float>(x); }
+
+/// Whether `op` allows an approximation.
+bool isQuick(auto op) {
+  return bitEnumContainsAll(op.getFastmath(), mlir::arith::FastMathFlags::afn);
+}
+
+/// Within 4 ulp, on a chip's own `exp2`, which may flush a denormal result. The
+/// rounding of the exponent alone would cost about |x| ulp.
+inline Real quickExp(Real x, llvm::function_ref<Real(Real)> exp2) {
+  using std::numbers::ln2, std::numbers::log2e;
+  Real power = x * log2e;
+  Real lost = fma(x, lowPart(log2e), fma(x, log2e, -power));
+  return exp2(power) * fma(lost, ln2, 1.0).unless(abs(x) > 128.0, 1.0);
+}
+
 } // namespace ingot
 
-#endif // INGOT_LIB_TARGET_NVPTX_REAL_H
+#endif // INGOT_LIB_TARGET_REAL_H
