@@ -48,6 +48,17 @@ void GraphGenerator::drawBinary(const Node &x) {
 
 void GraphGenerator::drawCast(const Node &x) { cast(x, drawAnyType()); }
 
+/// The ops after this may then be folded, or run once.
+void GraphGenerator::drawParameter(const Node &x) {
+  if (!x.isStatic() || countElements(x.extents) > 4096)
+    return;
+  using enum ProgramWriter::Storage;
+  writer.setStorage(oneOf({Immutable, Constant}));
+  record(
+      writer.addParameter("k", {"", x.type, "", getDeclared(x.extents)}, -1, 1),
+      x.extents);
+}
+
 void GraphGenerator::drawPointwise(const Node &input) {
   Node x = castToFloat(input);
   SmallVector<std::string> dims, coordinates;
@@ -117,16 +128,23 @@ GraphGenerator::Node GraphGenerator::quantize(const Node &x, ElementType type) {
   return addOp(operands, type, x.extents, text);
 }
 
-/// The scale and the zero point are common to all elements, which lets a
-/// product of the results be taken in integers.
-Tensor GraphGenerator::dequantize(const Tensor &x, ElementType type) {
+Tensor GraphGenerator::dequantize(const Tensor &x, ElementType type,
+                                  std::optional<size_t> dim) {
   auto addScalar = [&](ElementType type, StringRef value) {
     Tensor scalar = {"", type};
     return writer.addOp(scalar, "ingot.constant dense<" + value +
                                     "> : " + scalar.getType());
   };
-  SmallVector<Tensor, 3> operands = {
-      x, addScalar(ElementType::F32, oneOf({"0.0078125", "0.03125", "0.01"}))};
+  SmallVector<Tensor, 3> operands = {x};
+  if (dim) {
+    Shape shape(x.extents.size(), 1);
+    shape[*dim] = x.getShape()[*dim];
+    operands.push_back(writer.addParameter(
+        "scales", {"", ElementType::F32, "", shape}, 1.0 / 128, 1.0 / 16));
+  } else {
+    operands.push_back(
+        addScalar(ElementType::F32, oneOf({"0.0078125", "0.03125", "0.01"})));
+  }
   std::string text = "ingot.dequantize " + getNames(operands);
   if (isInteger(x.type) && chance(40)) {
     operands.push_back(addScalar(x.type, oneOf({"0", "3", "127"})));
@@ -144,7 +162,9 @@ void GraphGenerator::drawQuantization(const Node &x) {
     return;
   }
   ElementType type = oneOf({I8, I8, I8, U8, U8, F8E4M3FN, F8E5M2FNUZ});
-  quantize(castToFloat(x), type);
+  Node bytes = quantize(castToFloat(x), type);
+  if (chance(60))
+    chance(50) ? drawConv(bytes) : drawMatmul(bytes);
 }
 
 void GraphGenerator::drawReduce(const Node &x) {

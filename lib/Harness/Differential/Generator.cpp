@@ -100,6 +100,27 @@ Tensor GraphGenerator::addBroadcast(const Node &node, ElementType type,
   return writer.addParameter("p", {"", type, "", shape}, low, high);
 }
 
+Tensor GraphGenerator::transform(const Tensor &parameter) {
+  if (isInteger(parameter.type) ||
+      mlir::ShapedType::isDynamicShape(parameter.extents))
+    return parameter;
+  Shape shape = parameter.getShape();
+  Node node = {parameter.name, parameter.type,
+               Extents(shape.begin(), shape.end())};
+  size_t numNodes = nodes.size();
+  for (int64_t count = between(1, 3); count > 0; --count) {
+    (this->*oneOf({&GraphGenerator::drawActivationOp, &GraphGenerator::drawCast,
+                   &GraphGenerator::drawPointwise, &GraphGenerator::drawPrelu,
+                   &GraphGenerator::drawSoftmax}))(node);
+    if (nodes.size() > numNodes)
+      node = nodes.back();
+  }
+  Tensor result = parameter;
+  result.name = cast(node, parameter.type).name;
+  nodes.resize(numNodes);
+  return result;
+}
+
 GraphGenerator::Node GraphGenerator::pick() {
   return chance(isNetwork ? 90 : 72) ? nodes.back() : oneOf(nodes);
 }
@@ -155,16 +176,18 @@ std::array<Job, 2> GraphGenerator::generate(const std::string &name) {
 
   // Few kinds of op in each graph meet each other more often than all would.
   SmallVector<Draw> kinds = {
-      &G::drawActivationOp, &G::drawBatchNorm, &G::drawBias,
-      &G::drawBinary,       &G::drawBinary,    &G::drawBroadcast,
-      &G::drawCast,         &G::drawConcat,    &G::drawConcat,
-      &G::drawConv,         &G::drawConv,      &G::drawConv,
-      &G::drawConv,         &G::drawGather,    &G::drawMatmul,
-      &G::drawMatmul,       &G::drawPad,       &G::drawPointwise,
-      &G::drawPool,         &G::drawPool,      &G::drawPrelu,
-      &G::drawQuantization, &G::drawReduce,    &G::drawReorder,
-      &G::drawReshape,      &G::drawResize,    &G::drawRnn,
-      &G::drawSlice,        &G::drawSoftmax,   &G::drawTranspose};
+      &G::drawActivationOp, &G::drawBatchNorm,  &G::drawBias,
+      &G::drawBinary,       &G::drawBinary,     &G::drawBroadcast,
+      &G::drawCast,         &G::drawConcat,     &G::drawConcat,
+      &G::drawConv,         &G::drawConv,       &G::drawConv,
+      &G::drawConv,         &G::drawGather,     &G::drawMatmul,
+      &G::drawMatmul,       &G::drawPad,        &G::drawPointwise,
+      &G::drawPool,         &G::drawPool,       &G::drawPrelu,
+      &G::drawQuantization, &G::drawReduce,     &G::drawReorder,
+      &G::drawReshape,      &G::drawResize,     &G::drawRnn,
+      &G::drawSlice,        &G::drawSoftmax,    &G::drawParameter,
+      &G::drawParameter,    &G::drawDenseBlock, &G::drawQuantization,
+      &G::drawTranspose};
   // Moving elements loosens no bound, so such graphs can be deep.
   bool isDeep = !isNetwork && chance(12);
   if (isDeep)

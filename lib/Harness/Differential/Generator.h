@@ -93,25 +93,32 @@ private:
   Tensor addBroadcast(const Node &node, ElementType type, double low,
                       double high);
 
+  /// Sends a parameter through a few ops, as exporters do with weights.
+  Tensor transform(const Tensor &parameter);
+
   // Each of these adds ops that read `x`, or nothing if `x` does not suit them.
 
   // Elementwise.cpp
   void drawActivationOp(const Node &x);
   void drawBinary(const Node &x);
   void drawCast(const Node &x);
+  void drawParameter(const Node &x);
   void drawPointwise(const Node &x);
   void drawPrelu(const Node &x);
   void drawQuantization(const Node &x);
   void drawReduce(const Node &x);
   void drawSoftmax(const Node &x);
   Node quantize(const Node &x, ElementType type);
-  Tensor dequantize(const Tensor &x, ElementType type);
+  /// The scale is common to all elements, or else varies along `dim`.
+  Tensor dequantize(const Tensor &x, ElementType type,
+                    std::optional<size_t> dim = {});
 
   // Layers.cpp
   void drawBatchNorm(const Node &x);
   void drawBias(const Node &x);
   void drawBlock(const Node &x);
   void drawConv(const Node &x);
+  void drawDenseBlock(const Node &x);
   void drawMatmul(const Node &x);
   void drawPool(const Node &x);
   void drawRnn(const Node &x);

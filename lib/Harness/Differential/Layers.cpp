@@ -85,7 +85,10 @@ void GraphGenerator::drawConv(const Node &input) {
   if (isQuantized) {
     Tensor filter = writer.addFilter(x->tensor.withType(ElementType::I8), conv);
     ElementType type = drawFloat();
-    filter = dequantize(filter, type);
+    std::optional<size_t> dim;
+    if (chance(50))
+      dim = filter.layout.find(conv.isTransposed ? 'C' : 'N');
+    filter = dequantize(filter, type, dim);
     record(writer.conv(dequantize(x->tensor, type), filter, conv), extents);
     return;
   }
@@ -93,8 +96,13 @@ void GraphGenerator::drawConv(const Node &input) {
     conv.schedule = drawSchedule(*this, chip, x->tensor.type);
   if (!isInteger(x->tensor.type) && chance(25))
     conv.resultType = drawFloat();
-  Tensor y = writer.conv(x->tensor, conv);
+  Tensor filter = writer.addFilter(x->tensor, conv);
+  Tensor y =
+      writer.conv(x->tensor, chance(12) ? transform(filter) : filter, conv);
   Node result = record(y, extents);
+  // Its kernel then gathers the statistics too.
+  if (chance(12))
+    return drawBatchNorm(result);
   if (y.type != x->tensor.type || chance(75))
     return;
 
@@ -174,10 +182,43 @@ void GraphGenerator::drawBlock(const Node &input) {
   addOp(operands, main.type, main.extents, "add " + getNames(operands));
 }
 
+/// Each layer reads a concatenation of some of the results before it.
+void GraphGenerator::drawDenseBlock(const Node &input) {
+  if (input.getRank() != 4 || input.layout.empty() || isInteger(input.type))
+    return;
+  size_t dim = input.layout.find('C');
+  if (!input.extents[dim].isStatic() ||
+      countElements(input.extents) / input.extents[dim].actual >
+          maxElements / 128)
+    return;
+  SmallVector<Node, 4> parts = {input};
+  Node joined = input;
+  for (int64_t count = between(2, 3); count > 0; --count) {
+    Node part = addLayer(joined, oneOf({3, 8, 16}), oneOf({1, 3}), 1, 1);
+    Extents extents = part.extents;
+    extents[dim] = input.extents[dim];
+    if (extents != input.extents)
+      return;
+    parts.insert(chance(85) ? parts.end() : parts.begin(), part);
+    Tensors operands;
+    extents[dim] = 0;
+    for (const Node &node : llvm::drop_begin(parts, chance(20))) {
+      operands.push_back(use(node));
+      extents[dim] = extents[dim].actual + node.extents[dim].actual;
+    }
+    joined =
+        addOp(operands, input.type, extents,
+              llvm::formatv("concat {0} dim {1}", getNames(operands), dim));
+  }
+}
+
 void GraphGenerator::drawMatmul(const Node &input) {
   if (input.getRank() < 2)
     return;
-  Node x = input.type == ElementType::I8 ? input : castToFloat(input);
+  bool isQuantized =
+      isInteger(input.type) && getByteWidth(input.type) == 1 && chance(60);
+  Node x =
+      isQuantized || input.type == ElementType::I8 ? input : castToFloat(input);
   bool isTransposed = chance(30), isOtherTransposed = chance(40);
   Extents extents = x.extents;
   if (isTransposed)
@@ -209,6 +250,16 @@ void GraphGenerator::drawMatmul(const Node &input) {
     operands.push_back(writer.addParameter(
         "w", {"", x.type, "", getDeclared(weights)}, -0.25, 0.25));
   }
+  ElementType factor = isQuantized ? drawFloat() : x.type;
+  if (isQuantized) {
+    std::optional<size_t> dim;
+    if (extents.back().isStatic() && chance(50))
+      dim = operands[1].extents.size() - (isOtherTransposed ? 2 : 1);
+    operands[0] = dequantize(operands[0], factor);
+    operands[1] = dequantize(operands[1], factor, dim);
+  } else if (!other && chance(12)) {
+    operands[1] = transform(operands[1]);
+  }
   if (chance(25)) {
     // The transpose of the same product.
     std::swap(operands[0], operands[1]);
@@ -219,9 +270,9 @@ void GraphGenerator::drawMatmul(const Node &input) {
   std::string text = "matmul " + getNames(operands);
   text += isTransposed ? " transpose_lhs" : "";
   text += isOtherTransposed ? " transpose_rhs" : "";
-  if (countElements(batch) <= maxScheduledBatch && chance(35))
+  if (!isQuantized && countElements(batch) <= maxScheduledBatch && chance(35))
     text += " schedule <" + drawSchedule(*this, chip, x.type) + ">";
-  ElementType type = isInteger(x.type) ? ElementType::I32 : drawFloat();
+  ElementType type = isInteger(factor) ? ElementType::I32 : drawFloat();
   addOp(operands, type, extents, text);
 }
 
@@ -283,7 +334,7 @@ void GraphGenerator::drawBatchNorm(const Node &input) {
     statistics[0] = 1;
   }
   Tensors results;
-  if (chance(45)) {
+  if (chance(35)) {
     results = {writer.batchNorm(x->tensor, options, /*isInverse=*/chance(30))};
   } else if (chance(65)) {
     results = writer.batchNormTraining(x->tensor, options, chance(40));
