@@ -8,6 +8,8 @@
 // CHECK-NEXT: non-finite data
 
 // RUN: ingot-run %s --function tails --data huge
+// RUN: ingot-run %s --function narrowed --verify
+// RUN: ingot-compile %s --target sm_90a --emit=llvm | not grep "fmul.* half"
 
 // RUN: %exits 2 ingot-run %s --data large 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 // UNKNOWN: unknown kind of data 'large'; the kinds are random, integer,
@@ -37,4 +39,18 @@ func.func @rounded(%x: !bytes, %v: tensor<128x1xf8E5M2>, %w: !w, %r: !r) -> !y {
 func.func @tails(%x: tensor<4096xf32>) -> tensor<4096xf32> {
   %0 = ingot.activation silu %x : tensor<4096xf32>
   return %0 : tensor<4096xf32>
+}
+
+// Operands beyond the range of f16 may give a result within it.
+!wide = tensor<4096xbf16>
+!half = tensor<4096xf16>
+func.func @narrowed(%x: !wide, %y: !wide) -> !half {
+  %up = ingot.constant dense<1.0e+9> : tensor<f32>
+  %down = ingot.constant dense<1.0e-9> : tensor<f32>
+  %0 = ingot.multiply %x, %up : (!wide, tensor<f32>) -> tensor<4096xf32>
+  %1 = ingot.multiply %y, %down : (!wide, tensor<f32>) -> tensor<4096xf32>
+  %large = ingot.cast %0 : tensor<4096xf32> to !wide
+  %small = ingot.cast %1 : tensor<4096xf32> to !wide
+  %2 = ingot.multiply %large, %small : (!wide, !wide) -> !half
+  return %2 : !half
 }
