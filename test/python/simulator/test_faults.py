@@ -44,6 +44,29 @@ def test_bad_code(device, line, message):
 
 
 @pytest.mark.parametrize(
+    ("chip", "words"),
+    [
+        ("gfx942", "0xe0500000, 0xff000000"),  # A literal as a buffer's offset,
+        ("gfx942", "0xd0668848, 0x00c088ff"),  # as a source of VOP3,
+        ("gfx90a", "0xd06842ff, 0x253e0375"),  # as the result of a comparison,
+        ("gfx1201", "0xbe8050ff, 0x4084759a"),  # and as a barrier.
+        ("gfx950", "0x412052f9, 0x0722cddf"),  # A reserved selector of SDWA.
+        ("gfx950", "0x48122b28, 0x000000ff"),  # A constant that looks like a marker.
+        ("gfx1100", "0x6e140820, 0x000000ff"),
+    ],
+)
+def test_encodings_that_crash_llvm(chip, words):
+    message = rf"unknown instruction\n.*\.long {words[:10]}"
+    check(Device(chip), f"+.long {words}", message, sanitize=False)
+
+
+def test_code_that_ends_before_its_literal(device):
+    # The macro takes away the instruction that would follow.
+    body = "+.long 0xbe8000ff\n+.macro s_endpgm\n+.endm"
+    check(device, body, r"unknown instruction\n.*\.long 0xbe8000ff", sanitize=False)
+
+
+@pytest.mark.parametrize(
     ("access", "place"),
     [
         ("global_load_dword v2, v1, s[4:5] offset:1", r"offset \d+ of a \d+-byte"),
