@@ -179,9 +179,14 @@ Error Reader::readRelocations() {
   return Error::success();
 }
 
+/// MessagePack has two kinds of integer, and the verifier lets both through.
+static uint64_t toNumber(msgpack::DocNode node) {
+  return node.getKind() == msgpack::Type::Int ? node.getInt() : node.getUInt();
+}
+
 Error Reader::readKernel(msgpack::MapDocNode &fields) {
   auto getNumber = [&](StringRef key) -> uint64_t {
-    return fields[key].isEmpty() ? 0 : fields[key].getUInt();
+    return fields[key].isEmpty() ? 0 : toNumber(fields[key]);
   };
   Kernel &kernel = result.kernels.emplace_back();
   kernel.name = fields[".name"].getString();
@@ -193,11 +198,11 @@ Error Reader::readKernel(msgpack::MapDocNode &fields) {
       getNumber(".vgpr_spill_count") + getNumber(".sgpr_spill_count");
   if (msgpack::DocNode sizes = fields[".reqd_workgroup_size"]; !sizes.isEmpty())
     transform(sizes.getArray(), kernel.requiredWorkgroup.emplace().begin(),
-              [](msgpack::DocNode size) { return size.getUInt(); });
+              toNumber);
   for (msgpack::DocNode node : fields[".args"].getArray(/*Convert=*/true)) {
     msgpack::MapDocNode argument = node.getMap();
-    uint64_t offset = argument[".offset"].getUInt();
-    uint64_t size = argument[".size"].getUInt();
+    uint64_t offset = toNumber(argument[".offset"]);
+    uint64_t size = toNumber(argument[".size"]);
     if (SaturatingAdd(offset, size) > kernel.argumentBytes)
       return createStringError("an argument of '" + kernel.name +
                                "' lies outside its segment");

@@ -235,6 +235,14 @@ TEST_F(Hip, SurvivesAnyDamagedByteOfACodeObject) {
   EXPECT_GT(refused, 0u);
 }
 
+TEST_F(Hip, RefusesAnArgumentOfNegativeSize) {
+  std::string file = readKernels();
+  // In MessagePack, a small integer is one byte after its key.
+  file.at(file.find("\xA5.size") + 6) = -8;
+  hipModule_t other;
+  EXPECT_EQ(hipModuleLoadData(&other, file.data()), hipErrorInvalidImage);
+}
+
 TEST_F(Hip, RefusesMoreCodeThanTheFileHolds) {
   constexpr uint64_t claimed = 1 << 24;
   std::string file = readKernels();
