@@ -75,7 +75,8 @@ std::optional<Span> LoopNest::findSpan(AffineExpr coordinate,
   // The coefficient of each loop, then the constant.
   SmallVector<int64_t> linear;
   unsigned loops = extents.getNumResults();
-  if (failed(getFlattenedAffineExpr(coordinate, loops, extents.getNumSymbols(),
+  if (!coordinate.isPureAffine() ||
+      failed(getFlattenedAffineExpr(coordinate, loops, extents.getNumSymbols(),
                                     &linear)))
     return std::nullopt;
   Span span = {pixel ? std::exchange(linear[*pixel], 0) : 0,
