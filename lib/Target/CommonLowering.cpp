@@ -10,7 +10,6 @@
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
@@ -26,34 +25,23 @@ void ingot::allowContraction(Operation *root) {
   });
 }
 
-/// LLVM does arithmetic in f16 if the result is rounded to that and the
-/// operands have no more digits, which loses the range of bf16 operands. So
-/// where it could, they are widened by a shift that it does not see through.
-static void hideBFloatOperands(FunctionOpInterface function) {
-  WalkResult narrows = function.walk([](arith::TruncFOp op) {
-    return WalkResult(failure(getElementTypeOrSelf(op.getType()).isF16()));
+void ingot::separateHalfTypes(Operation *kernel, StringRef floatRegister) {
+  llvm::SmallDenseSet<Type> results;
+  kernel->walk([&](arith::TruncFOp op) {
+    results.insert(getElementTypeOrSelf(op.getType()));
   });
-  if (!narrows.wasInterrupted())
-    return;
-  function.walk([](arith::ExtFOp op) {
-    if (!getElementTypeOrSelf(op.getIn()).isBF16() ||
-        !getElementTypeOrSelf(op.getType()).isF32())
+  Builder builder(kernel->getContext());
+  kernel->walk([&](arith::ExtFOp op) {
+    Type source = op.getIn().getType();
+    if (!(source.isF16() && results.contains(builder.getBF16Type())) &&
+        !(source.isBF16() && results.contains(builder.getF16Type())))
       return;
-    ImplicitLocOpBuilder b(op.getLoc(), op);
-    auto getIntegers = [&](unsigned width) -> Type {
-      auto vector = dyn_cast<VectorType>(op.getType());
-      return vector ? Type(vector.clone(b.getIntegerType(width)))
-                    : b.getIntegerType(width);
-    };
-    Value bits = arith::ExtUIOp::create(
-        b, getIntegers(32),
-        arith::BitcastOp::create(b, getIntegers(16), op.getIn()));
-    bits = arith::ShLIOp::create(
-        b, bits,
-        createScalarOrSplatConstant(b, op.getLoc(), bits.getType(), 16));
-    op.replaceAllUsesWith(
-        arith::BitcastOp::create(b, op.getType(), bits).getResult());
-    op.erase();
+    OpBuilder b(op->getNextNode());
+    auto copy = LLVM::InlineAsmOp::create(
+        b, op.getLoc(), op.getType(), op.getResult(), "",
+        ("=" + floatRegister + ",0").str(), /*hasSideEffects=*/false,
+        /*isAlignStack=*/false, LLVM::TailCallKind::None, nullptr, nullptr);
+    op.getResult().replaceAllUsesExcept(copy.getRes(), copy);
   });
 }
 
@@ -61,8 +49,6 @@ LogicalResult ingot::convertToLLVM(gpu::GPUModuleOp module,
                                    LLVMTypeConverter &converter,
                                    ConversionTarget &target,
                                    RewritePatternSet patterns) {
-  for (auto function : module.getOps<FunctionOpInterface>())
-    hideBFloatOperands(function);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
   // The vendor's maths, with the default benefit, goes first.

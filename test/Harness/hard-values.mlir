@@ -9,6 +9,8 @@
 
 // RUN: ingot-run %s --function tails --data huge
 // RUN: ingot-run %s --function narrowed --verify
+// RUN: ingot-run %s --function signs --verify
+// RUN: ingot-run %s --function uniform --verify
 // RUN: ingot-compile %s --target sm_90a --emit=llvm | not grep "fmul.* half"
 
 // RUN: %exits 2 ingot-run %s --data large 2>&1 | FileCheck %s --check-prefix=UNKNOWN
@@ -53,4 +55,19 @@ func.func @narrowed(%x: !wide, %y: !wide) -> !half {
   %small = ingot.cast %1 : tensor<4096xf32> to !wide
   %2 = ingot.multiply %large, %small : (!wide, !wide) -> !half
   return %2 : !half
+}
+
+// The result takes its sign from an operand of the other 16-bit type.
+func.func @signs(%x: !half) -> !wide {
+  %0 = ingot.pointwise (%a = %x) : (!half) -> !wide {
+    %1 = math.expm1 %a : f32
+    ingot.yield %1 : f32
+  }
+  return %0 : !wide
+}
+
+// Such an operand may be the same for all lanes.
+func.func @uniform(%x: tensor<f16>, %y: !half) -> !wide {
+  %0 = ingot.add %x, %y : (tensor<f16>, !half) -> !wide
+  return %0 : !wide
 }

@@ -116,6 +116,7 @@ static LogicalResult convertToROCDL(gpu::GPUModuleOp module,
     if (failed(info))
       return failure();
     lowerLaunchDims(kernel, *info);
+    separateHalfTypes(kernel, "v");
     setOccupancy(kernel, *info, *chip);
   }
   applyAMDPeepholes(module, *chip);

@@ -44,6 +44,8 @@ static LogicalResult convertToNVVM(gpu::GPUModuleOp module) {
           Builder(context).getI32IntegerAttr(info->residentWorkgroups));
   }
   allowContraction(module);
+  for (FunctionOpInterface kernel : getKernels(module))
+    separateHalfTypes(kernel, "f");
   if (failed(expandNVPTXMath(module)))
     return failure();
 
