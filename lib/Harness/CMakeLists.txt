@@ -51,6 +51,7 @@ add_ingot_library(IngotHarness
   Conformance/RnnCases.cpp
   Conformance/TrainingCases.cpp
   Device.cpp
+  Differential/Bodies.cpp
   Differential/Elementwise.cpp
   Differential/Generator.cpp
   Differential/Layers.cpp

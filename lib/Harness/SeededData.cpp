@@ -27,8 +27,9 @@ uint64_t RandomBits::operator[](uint64_t index) const {
 }
 
 /// In the order of DataKind.
-constexpr StringRef dataNames[] = {
-    "random", "integer", "non-finite", "offset", "constant", "huge", "tiny"};
+constexpr StringRef dataNames[] = {"random", "integer",  "non-finite",
+                                   "offset", "constant", "huge",
+                                   "tiny",   "wide"};
 
 StringRef getName(DataKind kind) { return dataNames[size_t(kind)]; }
 
@@ -216,6 +217,14 @@ static HostTensor makeSpread(const TensorSpec &spec, RandomBits bits,
   });
 }
 
+static HostTensor makeWide(const TensorSpec &spec, RandomBits bits) {
+  // Integers are computed in 32 bits.
+  double limit =
+      std::min(getHighest(spec.type), isInteger(spec.type) ? 0x1p30 : 0x1p40);
+  double least = std::max(getLeastNormal(spec.type) / 16, 0x1p-40);
+  return makeSpread(spec, bits, limit, std::log2(limit / least));
+}
+
 static HostTensor makeConstant(BlockArgument argument, const TensorSpec &spec,
                                RandomBits bits) {
   int64_t stride = 1, channels = 1;
@@ -272,6 +281,9 @@ std::vector<HostTensor> makeInputs(func::FuncOp function,
     else if (kind == DataKind::Tiny && isData)
       inputs.push_back(
           makeSpread(spec, bits, 16 * getLeastNormal(spec.type), 12));
+    else if (kind == DataKind::Wide &&
+             (isData || (!usage.factor && spec.shape == specs.front().shape)))
+      inputs.push_back(makeWide(spec, bits));
     else
       inputs.push_back(makeRandom(spec, usage, bits));
     if (kind == DataKind::NonFinite && isData && !isInteger(spec.type))

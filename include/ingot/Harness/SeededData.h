@@ -45,6 +45,9 @@ enum class DataKind {
   Huge,
   /// Random, with images around the least normal value of their type.
   Tiny,
+  /// Random, with images and what is combined with them spread over magnitudes
+  /// from 2^-40 to 2^40, as far as their types go.
+  Wide,
 };
 
 StringRef getName(DataKind kind);

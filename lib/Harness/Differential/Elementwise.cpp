@@ -59,51 +59,45 @@ void GraphGenerator::drawParameter(const Node &x) {
       x.extents);
 }
 
-void GraphGenerator::drawPointwise(const Node &input) {
-  Node x = castToFloat(input);
+void GraphGenerator::drawPointwise(const Node &x) {
   SmallVector<std::string> dims, coordinates;
   for (int64_t dim = 0; dim < x.getRank(); ++dim) {
-    dims.push_back("d" + std::to_string(dim));
-    std::string coordinate = dims.back();
+    coordinates.push_back(dims.emplace_back("d" + std::to_string(dim)));
     // Reads outside the tensor are valid, and give zero.
     if (x.isStatic() && chance(40))
-      coordinate += oneOf({" + 1", " - 2", " * 2", " floordiv 2", " mod 3",
-                           " * -1 + 4", " + d0", " floordiv 4 * 4"});
-    coordinates.push_back(coordinate);
+      coordinates.back() +=
+          oneOf({" + 1", " - 2", " * 2", " floordiv 2", " mod 3", " * -1 + 4",
+                 " + d0", " floordiv 4 * 4"});
   }
-  auto getMap = [&](ArrayRef<std::string> results) {
-    return formatv("affine_map<({0}) -> ({1})>", llvm::join(dims, ", "),
-                   llvm::join(results, ", "))
-        .str();
+
+  SmallVector<Tensor, 4> operands;
+  SmallVector<std::string> arguments, maps;
+  auto add = [&](const Tensor &operand, ArrayRef<std::string> at) {
+    arguments.push_back(formatv("%x{0} = {1}", operands.size(), operand.name));
+    maps.push_back(formatv("affine_map<({0}) -> ({1})>", llvm::join(dims, ", "),
+                           llvm::join(at, ", ")));
+    operands.push_back(operand);
   };
-  SmallVector<Tensor, 3> operands = {use(x), use(x)};
-  std::string arguments = formatv("%a = {0}, %b = {0}", x.name);
-  std::string maps = getMap(dims) + ", " + getMap(coordinates);
-  std::string body = oneOf(
-      {"%r = arith.subf %b, %a : f32", "%r = math.fma %a, %b, %b : f32",
-       "%r = arith.maximumf %a, %b : f32", "%r = arith.minnumf %a, %b : f32",
-       "%c = arith.cmpf olt, %a, %b : f32\n"
-       "    %n = arith.negf %b : f32\n"
-       "    %r = arith.select %c, %a, %n : f32",
-       "%h = arith.truncf %b : f32 to bf16\n"
-       "    %r = arith.extf %h : bf16 to f32",
-       "%e = math.exp %a : f32\n    %r = arith.divf %b, %e : f32"});
+  add(use(x), dims);
+  if (chance(60))
+    add(use(x), coordinates);
+  if (chance(60))
+    add(writer.addParameter(
+            "z", use(x).withType(chance(50) ? x.type : drawAnyType()), 0, 2),
+        dims);
   if (x.getRank() > 0 && x.isStatic() && chance(25)) {
     int64_t dim = below(x.getRank());
     Tensor iota = {"", ElementType::I32, "", {x.extents[dim].actual}};
-    operands.push_back(writer.addOp(iota, "ingot.iota : " + iota.getType()));
-    arguments += ", %i = " + operands.back().name;
-    maps += ", " + getMap(coordinates[dim]);
-    body = "%f = arith.sitofp %i : i32 to f32\n"
-           "    %r = math.fma %f, %a, %b : f32";
+    add(writer.addOp(iota, "ingot.iota : " + iota.getType()), coordinates[dim]);
   }
-  Tensor result = operands.front().withType(drawFloat());
-  record(writer.addOp(result,
-                      formatv("ingot.pointwise ({0}) maps [{1}]{2} {{\n    "
-                              "{3}\n    ingot.yield %r : f32\n  }",
-                              arguments, maps, getSignature(operands, result),
-                              body)),
-         x.extents);
+  Tensor result = use(x).withType(chance(50) ? drawFloat() : drawAnyType());
+  record(
+      writer.addOp(result,
+                   formatv("ingot.pointwise ({0}) maps [{1}]{2} {{\n{3}  }",
+                           llvm::join(arguments, ", "), llvm::join(maps, ", "),
+                           getSignature(operands, result),
+                           drawBody(*this, operands, result.type))),
+      x.extents);
 }
 
 void GraphGenerator::drawPrelu(const Node &input) {

@@ -195,18 +195,25 @@ std::array<Job, 2> GraphGenerator::generate(const std::string &name) {
              &G::drawGather,  &G::drawPad,       &G::drawReorder,
              &G::drawReshape, &G::drawReshape,   &G::drawSlice,
              &G::drawSlice,   &G::drawTranspose, &G::drawTranspose};
+  // LLVM has many rewrites for mixed types, which need many pairs to meet.
+  bool isScalar = !isNetwork && !isDeep && chance(15);
+  if (isScalar)
+    kinds = {&G::drawPointwise, &G::drawPointwise, &G::drawPointwise,
+             &G::drawBinary,    &G::drawCast,      &G::drawActivationOp};
   shuffle(kinds);
   kinds.truncate(between(2, 6));
   if (isNetwork)
     kinds.append(2 * kinds.size(), &G::drawBlock);
 
   // An op that does not suit its operand costs an attempt.
-  size_t numNodes = between(3, isDeep ? 30 : isNetwork ? 14 : 9);
+  size_t numNodes = between(3, isDeep || isScalar ? 30 : isNetwork ? 14 : 9);
   for (int attempt = 0; attempt < 40 && nodes.size() < numNodes; ++attempt) {
     if (!isNetwork || attempt == 0)
       writer.setStorage(drawStorage());
     Draw draw = oneOf(kinds);
-    (this->*draw)(pick());
+    (this->*draw)(isScalar
+                      ? nodes[below(std::min<int64_t>(std::ssize(nodes), 4))]
+                      : pick());
   }
 
   if (isDeep && chance(50))
@@ -222,7 +229,7 @@ std::array<Job, 2> GraphGenerator::generate(const std::string &name) {
 
   using enum DataKind;
   SmallVector<DataKind, 3> data = {
-      Random, Integer, oneOf({NonFinite, Offset, Constant, Huge, Tiny})};
+      Random, Integer, oneOf({NonFinite, Offset, Constant, Huge, Tiny, Wide})};
   auto makeJob = [&](StringRef suffix, StringRef fusion) {
     std::string attribute;
     if (!fusion.empty())

@@ -35,6 +35,10 @@ int64_t countElements(ArrayRef<Extent> extents);
 /// `type`.
 std::string drawSchedule(Draws &draws, const Chip &chip, ElementType type);
 
+/// Returns the ops of a pointwise body that reads %x0, %x1, ... of `inputs`,
+/// and its yield for a result of `type`.
+std::string drawBody(Draws &draws, ArrayRef<Tensor> inputs, ElementType type);
+
 class GraphGenerator : Draws {
 public:
   GraphGenerator(RandomBits bits, const Chip &chip) : Draws(bits), chip(chip) {}

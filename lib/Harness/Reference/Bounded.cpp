@@ -87,7 +87,9 @@ Bounded operator*(Bounded x, Bounded y) {
 }
 
 Bounded operator/(Bounded x, Bounded y) {
-  if (admitsZero(y) && !y.isExact())
+  // The sign of a zero is not tracked, so that of an infinite quotient is open.
+  if (admitsZero(y) && !x.isNaN() &&
+      !(y.isExact() && x.low == 0 && x.high == 0))
     return Bounded::unknown(x.value / y.value);
   return applyAtCorners(std::divides<>(), x, y);
 }
@@ -102,16 +104,18 @@ Bounded abs(Bounded x) {
 
 Bounded pow(Bounded x, Bounded y) {
   auto power = [](double a, double b) { return std::pow(a, b); };
+  if (admitsZero(x) && y.low < 0)
+    return Bounded::unknown(power(x.value, y.value));
   // Not even NaN changes x^0 or 1^y.
   if (x.isExact() && y.isExact())
     return Bounded::between(power(x.value, y.value), power(x.low, y.low),
                             power(x.low, y.low));
-  if (x.low < 0 && !y.isExact())
+  if ((x.low < 0 && !y.isExact()) || (x.isNaN() && admitsZero(y)) ||
+      (y.isNaN() && x.admits(1)))
     return Bounded::unknown(power(x.value, y.value));
   Bounded result = applyAtCorners(power, x, y);
   if (x.low < 0 && x.high >= 0)
-    return y.low < 0 ? Bounded::unknown(result.value)
-                     : join(result, pow(Bounded::exact(0), y));
+    return join(result, pow(Bounded::exact(0), y));
   return result;
 }
 

@@ -60,8 +60,11 @@ static ElementFunction getArithmetic(Operation *op, ElementFunction real,
   auto hasIntegers = [](Type type) {
     return getElementTypeOrSelf(type).isInteger();
   };
-  if (llvm::all_of(op->getOperandTypes(), hasIntegers))
-    return integer;
+  if (llvm::all_of(op->getOperandTypes(), hasIntegers)) {
+    if (hasIntegers(op->getResult(0).getType()))
+      return integer;
+    return [integer](const Bounded *x) { return toFloat(integer(x)); };
+  }
   auto isWide = [](Type type) {
     return isInteger(getElementType(type)) &&
            getByteWidth(getElementType(type)) >= 4;
@@ -101,10 +104,11 @@ static ElementFunction getFunction(Operation *op) {
             [](const Bounded *x) { return multiplyIntegers(x[0], x[1]); });
       })
       .Case([](CastOp op) {
-        auto round = [type = getElementType(op.getType())](const Bounded *x) {
-          return x[0].round(type);
-        };
-        return getArithmetic(op, round, round);
+        ElementType type = getElementType(op.getType());
+        auto round = [type](const Bounded *x) { return x[0].round(type); };
+        return getArithmetic(op, round, [=](const Bounded *x) {
+          return isInteger(type) ? x[0].round(type) : toFloat(x[0]).round(type);
+        });
       })
       .Case([](QuantizeOp op) {
         return [type = getElementType(op.getType()),

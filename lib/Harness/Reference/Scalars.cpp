@@ -129,6 +129,12 @@ static Bounded truncate(Bounded x) {
   return whole.low >= INT32_MIN && whole.high <= INT32_MAX ? whole : anyInteger;
 }
 
+/// The sum turns a negative zero, which integers do not have, into a plain one.
+Bounded toFloat(Bounded x) {
+  return Bounded{x.value + 0.0, x.low + 0.0, x.high + 0.0}.round(
+      ElementType::F32);
+}
+
 static Bounded maxNumber(Bounded x, Bounded y) {
   return select(isNaN(x), y, select(isNaN(y), x, maximum(x, y)));
 }
@@ -140,7 +146,10 @@ static Bounded copySign(Bounded x, Bounded sign) {
   return select(isPositive, abs(x), -abs(x));
 }
 
-static double rsqrt(double x) { return 1 / std::sqrt(x); }
+static Bounded rsqrt(Bounded x) {
+  Bounded result = approximate([](double x) { return 1 / std::sqrt(x); }, x);
+  return x.admits(0) ? Bounded::unknown(result.value) : result;
+}
 
 // The verifier admits no other ops than these to a pointwise body.
 ElementFunction getOpFunction(Operation *op) {
@@ -168,7 +177,7 @@ ElementFunction getOpFunction(Operation *op) {
   SCALAR_OP(arith::ShRUIOp, shift(x, [](uint32_t a, int n) { return a >> n; }));
   SCALAR_OP(arith::MaxSIOp, maximum(x[0], x[1]));
   SCALAR_OP(arith::MinSIOp, minimum(x[0], x[1]));
-  SCALAR_OP(arith::SIToFPOp, x[0].round(ElementType::F32));
+  SCALAR_OP(arith::SIToFPOp, toFloat(x[0]));
   SCALAR_OP(arith::FPToSIOp, truncate(x[0]));
   if (op->getResult(0).getType().isInteger(32)) {
     SCALAR_OP(arith::AndIOp, applyToBits(std::bit_and<>(), x[0], x[1]));
@@ -186,7 +195,7 @@ ElementFunction getOpFunction(Operation *op) {
   SCALAR_OP(math::CeilOp, applyMonotonic(std::ceil, x[0]));
   SCALAR_OP(math::RoundEvenOp, applyMonotonic(std::nearbyint, x[0]));
   SCALAR_OP(math::SqrtOp, approximate(std::sqrt, x[0]));
-  SCALAR_OP(math::RsqrtOp, approximate(rsqrt, x[0]));
+  SCALAR_OP(math::RsqrtOp, rsqrt(x[0]));
   SCALAR_OP(math::ExpOp, approximate(std::exp, x[0]));
   SCALAR_OP(math::Exp2Op, approximate(std::exp2, x[0]));
   SCALAR_OP(math::ExpM1Op, approximate(std::expm1, x[0]));

@@ -23,6 +23,9 @@ constexpr double elementaryUlps = 3, tanhUlps = 5, specialUlps = 16;
 /// Applies a maths function that only rises or only falls.
 Bounded approximate(double (*function)(double), Bounded x,
                     double ulps = elementaryUlps);
+/// Converts an integer to f32.
+Bounded toFloat(Bounded x);
+
 Bounded divide(Bounded x, Bounded y);
 Bounded negate(Bounded condition);
 

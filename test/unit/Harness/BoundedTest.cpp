@@ -73,6 +73,9 @@ TEST(Bounded, TracksNaNAndInfinity) {
   EXPECT_TRUE((exact(INFINITY) - exact(INFINITY)).isNaN());
   EXPECT_TRUE((exact(INFINITY) * exact(0)).isNaN());
   EXPECT_TRUE((exact(INFINITY) * Bounded{0, -1, 1}).isUnknown());
+  EXPECT_TRUE((exact(0) / exact(0)).isNaN());
+  EXPECT_TRUE((exact(1) / exact(0)).admits(-INFINITY));
+  EXPECT_TRUE(pow(Bounded{1, 0.5, 2}, exact(NAN)).admits(1));
   EXPECT_TRUE((Bounded::unknown(1) * exact(0)).isUnknown());
   Bounded infinite = exact(-INFINITY) * Bounded{2, 1, 3};
   EXPECT_TRUE(infinite.admits(-INFINITY));
