@@ -152,9 +152,9 @@ void GraphGenerator::drawInput() {
   }
 
   std::string layout = isNetwork && chance(70) ? "NHWC" : drawLayout(rank);
-  bool hasDynamicImages = chance(12);
+  bool hasDynamicImages = chance(20);
   for (char letter : layout) {
-    if (letter == 'C' || !chance(letter == 'N' ? 20 : 80 * hasDynamicImages))
+    if (letter == 'C' || !chance(letter == 'N' ? 25 : 80 * hasDynamicImages))
       continue;
     Extent &extent = extents[Layout::getCanonicalLetters(rank).find(letter)];
     extent.least = between(1, extent.actual);

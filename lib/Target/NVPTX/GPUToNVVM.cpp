@@ -38,14 +38,13 @@ static LogicalResult convertToNVVM(gpu::GPUModuleOp module) {
     FailureOr<KernelInfo> info = getKernelInfo(kernel);
     if (failed(info))
       return failure();
+    separateHalfTypes(kernel, "f");
     if (info->residentWorkgroups > 0)
       kernel->setAttr(
           NVVM::NVVMDialect::getMinctasmAttrName(),
           Builder(context).getI32IntegerAttr(info->residentWorkgroups));
   }
   allowContraction(module);
-  for (FunctionOpInterface kernel : getKernels(module))
-    separateHalfTypes(kernel, "f");
   if (failed(expandNVPTXMath(module)))
     return failure();
 
