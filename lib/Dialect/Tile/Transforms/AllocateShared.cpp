@@ -15,9 +15,12 @@ using namespace ingot::tile;
 
 namespace {
 struct Buffer {
-  int64_t begin, end;
+  Operation *op;
   /// The op in the buffer's own block that holds its last use.
   Operation *lastUse;
+  /// Its place among the kernel's buffers.
+  size_t number;
+  int64_t bytes, alignment, offset = 0;
 };
 } // namespace
 
@@ -40,9 +43,47 @@ static Operation *findLastUse(Value memory, Operation *last) {
   return last;
 }
 
-static bool isLiveAt(const Buffer &buffer, Operation *op) {
-  Operation *ancestor = buffer.lastUse->getBlock()->findAncestorOpInBlock(*op);
-  return ancestor && !buffer.lastUse->isBeforeInBlock(ancestor);
+static SmallVector<Buffer> findBuffers(gpu::GPUFuncOp kernel) {
+  SmallVector<Buffer> buffers;
+  kernel.walk([&](Operation *op) {
+    int64_t bytes = getSharedBytes(op);
+    if (bytes == 0)
+      return;
+    auto type = dyn_cast<SharedType>(op->getResult(0).getType());
+    buffers.push_back(
+        {op, type ? findLastUse(op->getResult(0), op) : op, buffers.size(),
+         bytes, type && type.getSwizzle() ? swizzleAlignment : chunkBytes});
+  });
+  return buffers;
+}
+
+static bool liveTogether(const Buffer &first, const Buffer &second) {
+  if (first.number > second.number)
+    return liveTogether(second, first);
+  Operation *ancestor =
+      first.lastUse->getBlock()->findAncestorOpInBlock(*second.op);
+  return ancestor && !first.lastUse->isBeforeInBlock(ancestor);
+}
+
+/// Gives each buffer in turn the lowest offset that is free for its lifetime,
+/// and returns the bytes that they take.
+static int64_t place(MutableArrayRef<Buffer> buffers) {
+  SmallVector<const Buffer *> placed; // Ordered by offset.
+  int64_t total = 0;
+  for (Buffer &buffer : buffers) {
+    buffer.offset = 0;
+    for (const Buffer *other : placed)
+      if (buffer.offset + buffer.bytes > other->offset &&
+          liveTogether(buffer, *other))
+        buffer.offset = std::max<int64_t>(
+            buffer.offset,
+            llvm::alignTo(other->offset + other->bytes, buffer.alignment));
+    placed.insert(
+        std::ranges::upper_bound(placed, buffer.offset, {}, &Buffer::offset),
+        &buffer);
+    total = std::max(total, buffer.offset + buffer.bytes);
+  }
+  return total;
 }
 
 namespace {
@@ -56,33 +97,25 @@ struct AllocateSharedPass
     if (!chip)
       return signalPassFailure();
 
-    Builder builder(kernel);
-    SmallVector<Buffer> live; // Ordered by offset.
-    int64_t total = 0;
-    kernel.walk([&](Operation *op) {
-      int64_t bytes = getSharedBytes(op), offset = 0;
-      if (bytes == 0)
-        return;
-      llvm::erase_if(live,
-                     [&](Buffer buffer) { return !isLiveAt(buffer, op); });
-      auto type = dyn_cast<SharedType>(op->getResult(0).getType());
-      auto *next = live.begin();
-      for (; next != live.end() && offset + bytes > next->begin; ++next)
-        offset = llvm::alignTo(next->end, type && type.getSwizzle()
-                                              ? swizzleAlignment
-                                              : chunkBytes);
-      live.insert(next, {offset, offset + bytes,
-                         type ? findLastUse(op->getResult(0), op) : op});
-      op->setAttr("offset", builder.getI64IntegerAttr(offset));
-      total = std::max(total, offset + bytes);
-    });
-
+    SmallVector<Buffer> buffers = findBuffers(kernel);
+    int64_t total = place(buffers);
+    // In program order, a buffer may be too large for the gaps that dead ones
+    // have left.
+    if (total > chip->workgroupSharedBytes) {
+      std::ranges::sort(buffers, {}, [](const Buffer &buffer) {
+        return std::pair(-buffer.bytes, buffer.number);
+      });
+      total = std::min(total, place(buffers));
+    }
     if (total > chip->workgroupSharedBytes) {
       emitError(kernel.getLoc())
           << "the kernel needs " << total << " bytes of shared memory, but "
           << chip->name << " has " << chip->workgroupSharedBytes;
       return signalPassFailure();
     }
+    Builder builder(kernel);
+    for (const Buffer &buffer : buffers)
+      buffer.op->setAttr("offset", builder.getI64IntegerAttr(buffer.offset));
     TileDialect::SharedBytesAttrHelper(&getContext())
         .setAttr(kernel, builder.getI64IntegerAttr(total));
   }
