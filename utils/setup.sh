@@ -27,6 +27,18 @@ install_packages() {
   echo "Installing ${missing[*]}"
   # An unreachable third-party source fails the update, but not the install.
   "${apt[@]}" update || true
+  if ! apt-cache show clang-22 &>/dev/null; then
+    # LLVM 22 comes with the security updates, which a bare root does not list.
+    # They are added for this call alone, from beside the configured mirror.
+    local mirror sources=$PWD/build/security.list
+    # shellcheck disable=SC2016
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' | sed -n 1p)
+    mkdir -p build
+    echo "deb ${mirror%/}-security bookworm-security main" |
+      cat - /etc/apt/sources.list >"$sources"
+    apt+=(-o "Dir::Etc::SourceList=$sources")
+    "${apt[@]}" update || true
+  fi
   "${apt[@]}" install --no-install-recommends "${missing[@]}"
 }
 
