@@ -7,6 +7,13 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 venv=build/venv
 
+# Prints where apt fetches a suite of Debian from, if it does.
+find_mirror() {
+  # shellcheck disable=SC2016
+  apt-get indextargets --format '$(REPO_URI)' "Codename: $1" 'Origin: Debian' |
+    sed -n 1p
+}
+
 install_packages() {
   local package missing=()
   for package; do
@@ -27,16 +34,16 @@ install_packages() {
   echo "Installing ${missing[*]}"
   # An unreachable third-party source fails the update, but not the install.
   "${apt[@]}" update || true
-  if ! apt-cache show clang-22 &>/dev/null; then
-    # LLVM 22 comes with the security updates, which a bare root does not list.
-    # They are added for this call alone, from beside the configured mirror.
-    local mirror sources=$PWD/build/security.list
-    # shellcheck disable=SC2016
-    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' | sed -n 1p)
+  # LLVM 22 comes with the security updates, which a bare root does not list.
+  # They are added for this call alone, from beside the configured mirror.
+  local mirror sources=$PWD/build/sources.list
+  mirror=$(find_mirror bookworm)
+  if [[ -n $mirror && -z $(find_mirror bookworm-security) ]]; then
     mkdir -p build
-    echo "deb ${mirror%/}-security bookworm-security main" |
-      cat - /etc/apt/sources.list >"$sources"
-    apt+=(-o "Dir::Etc::SourceList=$sources")
+    printf 'deb %s main\n' "$mirror bookworm" \
+      "${mirror%/}-security bookworm-security" >"$sources"
+    apt+=(-o "Dir::Etc::SourceList=$sources" -o Dir::Etc::SourceParts=/dev/null
+      -o APT::Get::List-Cleanup=0)
     "${apt[@]}" update || true
   fi
   "${apt[@]}" install --no-install-recommends "${missing[@]}"
