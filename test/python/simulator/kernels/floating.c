@@ -52,6 +52,8 @@ CASE(order_nan_other, f32, f32, MINIMUM(MAXIMUM(a, b), c))
 CASE(order3, f32, f32, MIN(MIN(a, b), c) - MAX(MAX(a, b), c))
 CASE(least3, f32, f32, MIN(__builtin_elementwise_minimumnum(a, b), c))
 CASE(greatest3, f32, f32, MAX(__builtin_elementwise_maximumnum(a, b), c))
+CASE(clamp_up, f32, f32, MAX(__builtin_elementwise_minimumnum(a, b), c))
+CASE(clamp_down, f32, f32, MIN(__builtin_elementwise_maximumnum(a, b), c))
 CASE(order3_nan, f32, f32,
      MINIMUM(MINIMUM(a, b), c) - MAXIMUM(MAXIMUM(a, b), c))
 CASE(order3_nan, f16, f16,
