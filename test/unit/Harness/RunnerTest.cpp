@@ -23,7 +23,7 @@ protected:
     auto module = session.parseString(R"(
       !x = tensor<1x8x4xf32>
       !w = tensor<4x1x4xf32>
-      func.func @f(%x: !x, %w: !w) -> !x {
+      func.func @f(%x: !x, %w: !w) -> !x attributes {ingot.fusion = "none"} {
         %0 = ingot.conv %x, %w layout NWC : (!x, !w) -> !x
         %1 = ingot.conv %0, %w layout NWC : (!x, !w) -> !x
         return %1 : !x
