@@ -4,6 +4,8 @@
 
 namespace ingot::harness {
 
+using G = GraphGenerator;
+
 Shape getDeclared(ArrayRef<Extent> extents) {
   return llvm::map_to_vector<5>(extents, [](const Extent &extent) {
     return extent.isStatic() ? extent.actual : mlir::ShapedType::kDynamic;
@@ -43,7 +45,7 @@ GraphGenerator::useAsImage(const Node &node, int64_t minRank) {
   if (node.getRank() < minRank || node.getRank() > 5)
     return std::nullopt;
   std::string layout = node.layout;
-  if (layout.empty() || (!isNetwork && chance(12))) {
+  if (layout.empty() || (!isNetwork() && chance(12))) {
     layout = drawLayout(node.getRank());
     if (chance(25))
       shuffle(layout);
@@ -109,9 +111,8 @@ Tensor GraphGenerator::transform(const Tensor &parameter) {
                Extents(shape.begin(), shape.end())};
   size_t numNodes = nodes.size();
   for (int64_t count = between(1, 3); count > 0; --count) {
-    (this->*oneOf({&GraphGenerator::drawActivationOp, &GraphGenerator::drawCast,
-                   &GraphGenerator::drawPointwise, &GraphGenerator::drawPrelu,
-                   &GraphGenerator::drawSoftmax}))(node);
+    (this->*oneOf({&G::drawActivationOp, &G::drawCast, &G::drawPointwise,
+                   &G::drawPrelu, &G::drawSoftmax}))(node);
     if (nodes.size() > numNodes)
       node = nodes.back();
   }
@@ -122,7 +123,9 @@ Tensor GraphGenerator::transform(const Tensor &parameter) {
 }
 
 GraphGenerator::Node GraphGenerator::pick() {
-  return chance(isNetwork ? 90 : 72) ? nodes.back() : oneOf(nodes);
+  if (theme == Theme::Scalars)
+    return nodes[below(std::min<int64_t>(std::ssize(nodes), 4))];
+  return chance(isNetwork() ? 90 : 72) ? nodes.back() : oneOf(nodes);
 }
 
 std::optional<GraphGenerator::Node>
@@ -132,10 +135,10 @@ GraphGenerator::find(llvm::function_ref<bool(const Node &)> condition) {
 }
 
 void GraphGenerator::drawInput() {
-  int64_t rank = isNetwork ? 4 : oneOf({2, 3, 3, 4, 4, 4, 4, 4, 5});
+  int64_t rank = isNetwork() ? 4 : oneOf({2, 3, 3, 4, 4, 4, 4, 4, 5});
   Extents extents = {oneOf({1, 1, 2, 3, 5, 8})};
-  extents.push_back(isNetwork && chance(85) ? oneOf({3, 8, 16, 24, 32, 64})
-                                            : drawChannels());
+  extents.push_back(isNetwork() && chance(85) ? oneOf({3, 8, 16, 24, 32, 64})
+                                              : drawChannels());
   int64_t longest = std::array{70, 19, 7}[std::max<int64_t>(rank - 3, 0)];
   while (std::ssize(extents) < rank)
     extents.push_back(between(1, chance(15) ? 3 : longest));
@@ -146,12 +149,12 @@ void GraphGenerator::drawInput() {
     maxElements *= 12;
     maxProducts *= 8;
     while (countElements(extents) < maxElements / 8) {
-      Extent &grown = extents[isNetwork ? oneOf({0, 2, 3}) : below(rank)];
+      Extent &grown = extents[isNetwork() ? oneOf({0, 2, 3}) : below(rank)];
       grown = grown.actual * 2 - below(2) * (grown.actual % 2);
     }
   }
 
-  std::string layout = isNetwork && chance(70) ? "NHWC" : drawLayout(rank);
+  std::string layout = isNetwork() && chance(70) ? "NHWC" : drawLayout(rank);
   bool hasDynamicImages = chance(20);
   for (char letter : layout) {
     if (letter == 'C' || !chance(letter == 'N' ? 25 : 80 * hasDynamicImages))
@@ -163,66 +166,68 @@ void GraphGenerator::drawInput() {
     sizes[name] = extent.actual;
     writer.addSize(name, extent.least, extent.actual + oneOf({0, 3, 40}));
   }
-  ElementType type = isNetwork || chance(85) ? usualType : drawAnyType();
+  ElementType type = isNetwork() || chance(85) ? usualType : drawAnyType();
   record(writer.input(type, layout, getDeclared(extents)), extents);
 }
 
-std::array<Job, 2> GraphGenerator::generate(const std::string &name) {
-  using G = GraphGenerator;
-  using Draw = void (G::*)(const Node &);
-  isNetwork = chance(20);
-  usualType = drawType();
-  drawInput();
+SmallVector<G::Draw> GraphGenerator::getKinds() const {
+  if (theme == Theme::Movement)
+    return {&G::drawBinary,  &G::drawBroadcast, &G::drawConcat,
+            &G::drawGather,  &G::drawPad,       &G::drawReorder,
+            &G::drawReshape, &G::drawReshape,   &G::drawSlice,
+            &G::drawSlice,   &G::drawTranspose, &G::drawTranspose};
+  if (theme == Theme::Scalars)
+    return {&G::drawPointwise, &G::drawPointwise, &G::drawPointwise,
+            &G::drawBinary,    &G::drawCast,      &G::drawActivationOp};
+  return {&G::drawActivationOp, &G::drawBatchNorm,  &G::drawBias,
+          &G::drawBinary,       &G::drawBinary,     &G::drawBroadcast,
+          &G::drawCast,         &G::drawConcat,     &G::drawConcat,
+          &G::drawConv,         &G::drawConv,       &G::drawConv,
+          &G::drawConv,         &G::drawGather,     &G::drawMatmul,
+          &G::drawMatmul,       &G::drawPad,        &G::drawPointwise,
+          &G::drawPool,         &G::drawPool,       &G::drawPrelu,
+          &G::drawQuantization, &G::drawReduce,     &G::drawReorder,
+          &G::drawReshape,      &G::drawResize,     &G::drawRnn,
+          &G::drawSlice,        &G::drawSoftmax,    &G::drawParameter,
+          &G::drawParameter,    &G::drawDenseBlock, &G::drawQuantization,
+          &G::drawTranspose};
+}
 
+void GraphGenerator::drawOps() {
   // Few kinds of op in each graph meet each other more often than all would.
-  SmallVector<Draw> kinds = {
-      &G::drawActivationOp, &G::drawBatchNorm,  &G::drawBias,
-      &G::drawBinary,       &G::drawBinary,     &G::drawBroadcast,
-      &G::drawCast,         &G::drawConcat,     &G::drawConcat,
-      &G::drawConv,         &G::drawConv,       &G::drawConv,
-      &G::drawConv,         &G::drawGather,     &G::drawMatmul,
-      &G::drawMatmul,       &G::drawPad,        &G::drawPointwise,
-      &G::drawPool,         &G::drawPool,       &G::drawPrelu,
-      &G::drawQuantization, &G::drawReduce,     &G::drawReorder,
-      &G::drawReshape,      &G::drawResize,     &G::drawRnn,
-      &G::drawSlice,        &G::drawSoftmax,    &G::drawParameter,
-      &G::drawParameter,    &G::drawDenseBlock, &G::drawQuantization,
-      &G::drawTranspose};
-  // Moving elements loosens no bound, so such graphs can be deep.
-  bool isDeep = !isNetwork && chance(12);
-  if (isDeep)
-    kinds = {&G::drawBinary,  &G::drawBroadcast, &G::drawConcat,
-             &G::drawGather,  &G::drawPad,       &G::drawReorder,
-             &G::drawReshape, &G::drawReshape,   &G::drawSlice,
-             &G::drawSlice,   &G::drawTranspose, &G::drawTranspose};
-  // LLVM has many rewrites for mixed types, which need many pairs to meet.
-  bool isScalar = !isNetwork && !isDeep && chance(15);
-  if (isScalar)
-    kinds = {&G::drawPointwise, &G::drawPointwise, &G::drawPointwise,
-             &G::drawBinary,    &G::drawCast,      &G::drawActivationOp};
+  SmallVector<Draw> kinds = getKinds();
   shuffle(kinds);
   kinds.truncate(between(2, 6));
-  if (isNetwork)
+  if (isNetwork())
     kinds.append(2 * kinds.size(), &G::drawBlock);
 
+  size_t numNodes = between(3, theme == Theme::Any ? 9 : isNetwork() ? 14 : 30);
   // An op that does not suit its operand costs an attempt.
-  size_t numNodes = between(3, isDeep || isScalar ? 30 : isNetwork ? 14 : 9);
   for (int attempt = 0; attempt < 40 && nodes.size() < numNodes; ++attempt) {
-    if (!isNetwork || attempt == 0)
+    if (!isNetwork() || attempt == 0)
       writer.setStorage(drawStorage());
     Draw draw = oneOf(kinds);
-    (this->*draw)(isScalar
-                      ? nodes[below(std::min<int64_t>(std::ssize(nodes), 4))]
-                      : pick());
+    (this->*draw)(pick());
   }
+  if (theme == Theme::Movement && chance(50)) {
+    Draw draw =
+        oneOf({&G::drawConv, &G::drawMatmul, &G::drawPool, &G::drawReduce});
+    (this->*draw)(pick());
+  }
+}
 
-  if (isDeep && chance(50))
-    (this->*oneOf({&G::drawConv, &G::drawMatmul, &G::drawPool,
-                   &G::drawReduce}))(pick());
+std::array<Job, 2> GraphGenerator::generate(const std::string &name) {
+  if (chance(20))
+    theme = Theme::Network;
+  usualType = drawType();
+  drawInput();
+  if (theme == Theme::Any)
+    theme = chance(12) ? Theme::Movement : chance(15) ? Theme::Scalars : theme;
+  drawOps();
 
   SmallVector<Tensor> results;
   for (const Node &node : nodes)
-    if (!used.contains(node.name) || chance(isNetwork ? 3 : 8))
+    if (!used.contains(node.name) || chance(isNetwork() ? 3 : 8))
       results.push_back(use(node));
   if (results.empty() || chance(3))
     results.push_back(use(oneOf(nodes)));

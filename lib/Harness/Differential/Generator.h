@@ -46,6 +46,17 @@ public:
   std::array<Job, 2> generate(const std::string &name);
 
 private:
+  enum class Theme {
+    Any,
+    /// Blocks of layers, which can chain.
+    Network,
+    /// Moving elements loosens no bound, so these graphs can be deep.
+    Movement,
+    /// Wide graphs of scalar maths, since LLVM's rewrites depend on which types
+    /// and ops meet.
+    Scalars
+  };
+
   /// A tensor that later ops may read.
   struct Node {
     bool isStatic() const {
@@ -71,7 +82,12 @@ private:
   static constexpr int64_t maxRank = 6;
 
   // Generator.cpp
+  using Draw = void (GraphGenerator::*)(const Node &);
+  bool isNetwork() const { return theme == Theme::Network; }
+  /// Returns the kinds of op of the theme; the common ones several times.
+  SmallVector<Draw> getKinds() const;
   void drawInput();
+  void drawOps();
   /// Returns the node that the next op reads: mostly the newest.
   Node pick();
   /// Returns another node that meets `condition`, if there is one.
@@ -150,8 +166,7 @@ private:
   llvm::StringSet<> used;
   llvm::StringMap<int64_t> sizes;
   unsigned numSymbols = 0;
-  /// Whether the graph is shaped like a network, so that its layers can chain.
-  bool isNetwork = false;
+  Theme theme = Theme::Any;
   /// Keep the reference and the simulator quick.
   int64_t maxElements = 60'000, maxProducts = 12'000'000;
   ElementType usualType = ElementType::F32;
